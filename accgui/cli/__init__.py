@@ -1,0 +1,48 @@
+"""Commands: thin calls into the same functions that the panels use.
+
+Each command imports what it needs in its own body, so that `--help` answers at once.
+"""
+
+import logging
+import os
+import signal
+import sys
+
+import typer
+
+from accgui.cli import console, machine, models, pulses, rf, runs, surrogate, tune
+from accgui.errors import AccguiError, InputError, describe
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.callback(invoke_without_command=True)(console.console)
+app.command()(machine.check)
+app.command()(tune.tune)
+app.command()(machine.ioc)
+app.add_typer(rf.app, name="rf")
+app.add_typer(surrogate.app, name="surrogate")
+app.add_typer(pulses.app, name="pulses")
+app.add_typer(runs.app, name="runs")
+app.add_typer(models.app, name="models")
+
+
+def _interrupt(number: int, frame: object) -> None:
+    raise AccguiError(f"stopped by {signal.Signals(number).name}")
+
+
+def main() -> None:
+    from accgui.cli.signals import on_signals
+    from accgui.workers import limit_threads
+
+    limit_threads()
+    on_signals(_interrupt)
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.DEBUG if os.environ.get("ACCGUI_DEBUG") else logging.WARNING)
+    logging.getLogger("accgui").addHandler(terminal)
+    try:
+        app(prog_name="accgui")
+    except Exception as error:
+        if os.environ.get("ACCGUI_DEBUG"):
+            raise
+        print(f"accgui: {describe(error)}", file=sys.stderr)
+        is_bad_path = isinstance(error, OSError) and error.filename
+        sys.exit(InputError.exit_status if is_bad_path else getattr(error, "exit_status", 1))

@@ -1,0 +1,1 @@
+"""Laser pulse shapes: simulation, the autoencoder and geodesics."""

@@ -1,0 +1,153 @@
+"""The archive of runs, snapshots and writes: one SQLite file."""
+
+import json
+import sqlite3
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from accgui.errors import InputError
+from accgui.paths import home
+from accgui.records.database import Database
+from accgui.records.journal import WriteJournal
+from accgui.records.runs import Ending, Evaluation, Mark, RunRecord, Status
+
+_MIGRATIONS = [
+    """
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, machine TEXT, routine TEXT, start TEXT,
+        units TEXT, best INTEGER, ending TEXT, reason TEXT, notes TEXT, started REAL);
+    CREATE TABLE evaluations (
+        run_id INTEGER, position INTEGER, time REAL, status TEXT, origin TEXT, note TEXT,
+        numbers TEXT, PRIMARY KEY (run_id, position)) WITHOUT ROWID;
+    CREATE TABLE marks (run_id INTEGER, position INTEGER, text TEXT, time REAL);
+    CREATE INDEX marks_of_run ON marks (run_id);
+    CREATE TABLE writes (
+        id INTEGER PRIMARY KEY, time REAL, machine TEXT, knob TEXT, channel TEXT, "before" REAL,
+        target REAL, who TEXT, why TEXT, run_id INTEGER, outcome TEXT, reached REAL);
+    CREATE INDEX writes_of_run ON writes (run_id);
+    CREATE TABLE snapshots (
+        id INTEGER PRIMARY KEY, machine TEXT, name TEXT, setting TEXT, time REAL)
+    """
+]
+_JSON_FIELDS = ("routine", "start", "units")
+_PLAIN_FIELDS = ("name", "machine", "best", "ending", "reason", "notes", "started")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    name: str
+    setting: dict[str, float]
+    time: float
+
+
+class Archive:
+    def __init__(self, path: Path | None = None) -> None:
+        self.database = Database(path or home() / "archive.sqlite", _MIGRATIONS)
+        self.journal = WriteJournal(self.database)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def add_run(self, record: RunRecord) -> RunRecord:
+        """Store a run with all that it holds so far, and return it with its id."""
+        with self.database.transaction() as sql:
+            run_id = sql.execute("INSERT INTO runs DEFAULT VALUES").lastrowid or 0
+            record = replace(record, id=run_id)
+            _store(sql, record, RunRecord("", "", {}))
+        return record
+
+    def update_run(self, record: RunRecord, stored: RunRecord) -> None:
+        """Store what `record` has gained since it was `stored`."""
+        with self.database.transaction() as sql:
+            _store(sql, record, stored)
+
+    def run(self, run_id: int) -> RunRecord:
+        with self.database.transaction() as sql:
+            header = sql.execute("SELECT * FROM runs WHERE id = ?", (run_id,)).fetchone()
+            if header is None:
+                raise InputError(f"there is no run {run_id} in the archive")
+            rows = sql.execute(
+                "SELECT * FROM evaluations WHERE run_id = ? ORDER BY position", (run_id,)
+            ).fetchall()
+            marks = sql.execute(
+                "SELECT position, text, time FROM marks WHERE run_id = ? ORDER BY rowid", (run_id,)
+            ).fetchall()
+        return replace(
+            _header(header),
+            evaluations=tuple(_evaluation(row) for row in rows),
+            marks=tuple(Mark(*mark) for mark in marks),
+        )
+
+    def in_use(self, run_id: int) -> filelock.BaseFileLock:
+        """The lock that a live run holds. The system frees it when that console dies."""
+        folder = self.database.path.parent / "running"
+        return filelock.FileLock(folder / f"{run_id}.lock", timeout=0, thread_local=False)
+
+    def find_interrupted(self) -> list[RunRecord]:
+        """Mark the runs whose console was killed, and return those not marked before."""
+        with self.database.transaction() as sql:
+            rows = sql.execute("SELECT id FROM runs WHERE ending = ?", (Ending.RUNNING,)).fetchall()
+        found = []
+        for (run_id,) in rows:
+            try:
+                with self.in_use(run_id):
+                    stored = self.run(run_id)
+                    if stored.ending is Ending.RUNNING:
+                        reason = "the console stopped without ending the run"
+                        found.append(replace(stored, ending=Ending.INTERRUPTED, reason=reason))
+                        self.update_run(found[-1], stored)
+            except filelock.Timeout:
+                continue
+        return found
+
+    def add_snapshot(self, machine: str, name: str, setting: dict[str, float]) -> None:
+        with self.database.transaction() as sql:
+            sql.execute(
+                "INSERT INTO snapshots (machine, name, setting, time) VALUES (?, ?, ?, ?)",
+                (machine, name, json.dumps(setting), time.time()),
+            )
+
+    def snapshots(self, machine: str) -> list[Snapshot]:
+        """Newest first. A name used again keeps the older snapshot too."""
+        with self.database.transaction() as sql:
+            rows = sql.execute(
+                "SELECT * FROM snapshots WHERE machine = ? ORDER BY id DESC", (machine,)
+            ).fetchall()
+        return [Snapshot(row["name"], json.loads(row["setting"]), row["time"]) for row in rows]
+
+
+def _store(sql: sqlite3.Connection, record: RunRecord, stored: RunRecord) -> None:
+    is_new = stored.id != record.id
+    for name in (*_JSON_FIELDS, *_PLAIN_FIELDS):
+        value = getattr(record, name)
+        if is_new or value != getattr(stored, name):
+            encoded = json.dumps(value) if name in _JSON_FIELDS else value
+            sql.execute(f"UPDATE runs SET {name} = ? WHERE id = ?", (encoded, record.id))  # noqa: S608
+    known = stored.evaluations
+    sql.executemany(
+        "INSERT OR REPLACE INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (
+            (record.id, index, row.time, row.status, row.origin, row.note, json.dumps(row.values))
+            for index, row in enumerate(record.evaluations)
+            if index >= len(known) or row is not known[index]
+        ),
+    )
+    sql.executemany(
+        "INSERT INTO marks VALUES (?, ?, ?, ?)",
+        ((record.id, m.position, m.text, m.time) for m in record.marks[len(stored.marks) :]),
+    )
+
+
+def _header(row: sqlite3.Row) -> RunRecord:
+    fields: dict[str, Any] = {name: row[name] for name in ("id", *_PLAIN_FIELDS)}
+    fields |= {name: json.loads(row[name]) for name in _JSON_FIELDS}
+    return RunRecord(**fields | {"ending": Ending(row["ending"])})
+
+
+def _evaluation(row: sqlite3.Row) -> Evaluation:
+    values = json.loads(row["numbers"])
+    return Evaluation(values, Status(row["status"]), row["origin"], row["note"], row["time"])

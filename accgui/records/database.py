@@ -1,0 +1,79 @@
+"""A versioned SQLite file that threads and consoles can share."""
+
+import contextlib
+import logging
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+
+from accgui.errors import AccguiError, InputError
+from accgui.paths import set_aside
+
+_BUSY_TIMEOUT_S = 10
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+log = logging.getLogger(__name__)
+
+
+class StorageError(AccguiError):
+    """The disk is full, or the file is locked or damaged."""
+
+
+class Database:
+    """`migrations[n]` is the SQL that takes format n to n + 1; format 0 is an empty file."""
+
+    def __init__(self, path: Path, migrations: list[str]) -> None:
+        self.path = path
+        with self._plain_errors(), filelock.FileLock(f"{path}.lock", _BUSY_TIMEOUT_S):
+            try:
+                self._keep_open = self._prepare(migrations)
+            except sqlite3.DatabaseError as error:
+                if error.sqlite_errorcode not in _DAMAGED:
+                    raise
+                log.error("%s is damaged, and was set aside as %s", path, self._set_aside().name)
+                self._keep_open = self._prepare(migrations)
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """All or nothing, and on the disk when the block ends. Readers never block a writer."""
+        with self._plain_errors(), contextlib.closing(self._connect()) as connection, connection:
+            yield connection
+
+    def close(self) -> None:
+        self._keep_open.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.path, _BUSY_TIMEOUT_S, check_same_thread=False)
+        connection.row_factory = sqlite3.Row
+        return connection
+
+    def _prepare(self, migrations: list[str]) -> sqlite3.Connection:
+        """The connection stays open, which spares each transaction a checkpoint of the log."""
+        with contextlib.ExitStack() as on_failure:
+            connection = on_failure.enter_context(contextlib.closing(self._connect()))
+            (found,) = connection.execute("PRAGMA user_version").fetchone()
+            if found > len(migrations):
+                raise InputError(f"{self.path} has format {found}: open it with a newer accgui")
+            connection.execute("PRAGMA journal_mode = WAL")
+            for version, script in enumerate(migrations[found:], start=found + 1):
+                connection.executescript(
+                    f"BEGIN; {script}; PRAGMA user_version = {version}; COMMIT"
+                )
+            connection.execute("SELECT count(*) FROM sqlite_master").fetchone()
+            on_failure.pop_all()
+            return connection
+
+    def _set_aside(self) -> Path:
+        target = set_aside(self.path)
+        with contextlib.suppress(FileNotFoundError):
+            Path(f"{self.path}-wal").rename(f"{target}-wal")
+        return target
+
+    @contextlib.contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            raise StorageError(f"{self.path}: {error}") from error

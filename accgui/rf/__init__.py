@@ -1,0 +1,1 @@
+"""RF fault detection: the detector, its alarms and their events."""

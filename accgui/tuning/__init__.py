@@ -1,0 +1,1 @@
+"""The routine file, the run loop, tuners and analysis."""

@@ -1,0 +1,1 @@
+"""Models of the beam line: the design lattice, its calibration and surrogates."""

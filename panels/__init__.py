@@ -1,0 +1,1 @@
+"""One package for each dockable panel: views and presenters, no physics."""

@@ -1,0 +1,1 @@
+"""EPICS: the client backend, and the IOC that serves the simulator."""

@@ -1,0 +1,1 @@
+"""The built-in simulator. It loads no control system and opens no network socket."""

@@ -1,0 +1,1 @@
+"""Demo machines, routines and trained models."""
