@@ -1,0 +1,118 @@
+"""Finds the separator, the header and the rows of data among a file's titles and comments."""
+
+import csv
+import io
+import itertools
+import re
+import statistics
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from accgui.records.cells import is_number, meanings
+
+SAMPLE_ROWS = 200
+SAMPLE_CELLS = 40
+_SEPARATORS = ("\t", ";", "|", ",", " ")
+_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?]|##)|//|%)")  # "#DIV/0!" is a bad cell
+_UNIT = re.compile(
+    r"[\[(].*[\])]|[-%1]?|a\.?u\.?|deg|°C?|counts?|dBm?"
+    r"|[fpnuµμmckMG]?(m|s|A|V|W|T|G|C|K|Hz|eV|rad)(/\w+(\^?-?\d)?)?|1/m(\^?2|²)?"
+)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: Sequence[str]
+
+
+def split(text: str, separator: str) -> Iterator[Row]:
+    """The rows that hold anything. A space as the separator stands for any run of blanks."""
+    lines: Iterator[str] = io.StringIO(text, newline=None)
+    if separator == " ":
+        lines = (" ".join(line.split()) + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        if any(map(str.strip, cells)):
+            yield Row(reader.line_num, cells)
+
+
+def is_comment(row: Row) -> bool:
+    return _COMMENT.match(row.cells[0]) is not None
+
+
+def find_separator(text: str) -> str:
+    """The separator that cuts the first rows evenly and leaves the fewest cells of text."""
+
+    def merit(separator: str) -> tuple[bool, bool, float]:
+        uncommented = (row.cells for row in split(text, separator) if not is_comment(row))
+        rows = list(itertools.islice(uncommented, SAMPLE_ROWS))
+        rows = rows[len(rows) // 2 :] or [[""]]  # titles come first
+        cuts = sum(len(row) > 1 for row in rows) > len(rows) / 2
+        cells = [cell for row in rows for cell in row[:SAMPLE_CELLS] if cell]
+        numeric = sum(map(is_number, cells)) / max(1, len(cells))
+        # Tabs and semicolons are hardly ever part of a value, as commas and spaces are.
+        return cuts and separator in "\t;|", cuts or numeric == 1, numeric
+
+    text = text[: text.find("\n", 300_000) + 1 or None]
+    return max(_SEPARATORS, key=merit)
+
+
+def find_header(rows: list[Row], separator: str) -> tuple[Sequence[str] | None, list[Row]]:
+    """The header, if there is one, and the rows of data."""
+    body = [row for row in rows if not is_comment(row)]
+    if not body:
+        return None, []
+    sample = body[:SAMPLE_ROWS]
+    width = Counter(_filled(row) for row in reversed(sample)).most_common(1)[0][0]
+    numbers = [sum(map(is_number, row.cells[:SAMPLE_CELLS])) for row in sample]
+    usual = statistics.median_high(numbers[len(numbers) // 2 :])
+    first_data = next(index for index, count in enumerate(numbers) if count >= usual)
+    if _counts_columns(body[first_data]):
+        return body[first_data].cells, body[first_data + 1 :]
+    above = body[: first_data if usual else 10]
+    headers = [row for row in above if _is_text(row) and _filled(row) * 2 > width]
+    if not headers:
+        data = list(itertools.dropwhile(lambda row: _is_title(row, width), body))
+        return _commented_header(rows, data, separator), data
+    named = [row for row in headers if not _is_units(row)] or headers[:1]
+    header = max(reversed(named) if usual else named, key=lambda row: min(_filled(row), width))
+    below = body[body.index(header) + 1 :]
+    if below and _is_text(below[0]) and _is_units(below[0]):
+        below = below[1:]
+    return header.cells, [row for row in below if row.cells != header.cells]
+
+
+def _filled(row: Row) -> int:
+    return sum(1 for cell in row.cells if cell.strip())
+
+
+def _is_text(row: Row) -> bool:
+    cells = [cell for cell in row.cells[:SAMPLE_CELLS] if cell.strip()]
+    return sum(not meanings(cell) for cell in cells) * 2 > len(cells)
+
+
+def _is_title(row: Row, width: int) -> bool:
+    return not meanings(row.cells[0]) and _filled(row) * 2 <= max(width, 2)
+
+
+def _is_units(row: Row) -> bool:
+    return all(_UNIT.fullmatch(cell.strip()) for cell in row.cells)
+
+
+def _counts_columns(row: Row) -> bool:
+    """pandas heads the columns of a bare array with 0, 1, 2, …"""
+    cells = row.cells[1:] if row.cells[0] == "" else row.cells
+    return len(cells) > 7 and all(cell == str(index) for index, cell in enumerate(cells))
+
+
+def _commented_header(rows: list[Row], data: list[Row], separator: str) -> list[str] | None:
+    """numpy's savetxt puts its header in a comment."""
+    comments = [row for row in rows[:SAMPLE_ROWS] if data and row.line < data[0].line]
+    if not comments or not is_comment(comments[-1]):
+        return None
+    first, *others = comments[-1].cells
+    names = [first.strip().lstrip("#%/ "), *others]
+    if separator == " " and not names[0]:
+        names = others
+    return names if len(names) == len(data[0].cells) and not any(map(is_number, names)) else None
