@@ -74,7 +74,7 @@ def find_header(rows: list[Row], separator: str) -> tuple[Sequence[str] | None, 
     headers = [row for row in above if _is_text(row) and _filled(row) * 2 > width]
     if not headers:
         data = list(itertools.dropwhile(lambda row: _is_title(row, width), body))
-        return _commented_header(rows, data, separator), data
+        return _loose_header(rows, data, separator), data
     named = [row for row in headers if not _is_units(row)] or headers[:1]
     header = max(reversed(named) if usual else named, key=lambda row: min(_filled(row), width))
     below = body[body.index(header) + 1 :]
@@ -106,13 +106,11 @@ def _counts_columns(row: Row) -> bool:
     return len(cells) > 7 and all(cell == str(index) for index, cell in enumerate(cells))
 
 
-def _commented_header(rows: list[Row], data: list[Row], separator: str) -> list[str] | None:
-    """numpy's savetxt puts its header in a comment."""
-    comments = [row for row in rows[:SAMPLE_ROWS] if data and row.line < data[0].line]
-    if not comments or not is_comment(comments[-1]):
+def _loose_header(rows: list[Row], data: list[Row], separator: str) -> list[str] | None:
+    """A header in a comment, as numpy writes it, or one set out with blanks over tabs."""
+    above = [row for row in rows[:SAMPLE_ROWS] if data and row.line < data[0].line]
+    if not above:
         return None
-    first, *others = comments[-1].cells
-    names = [first.strip().lstrip("#%/ "), *others]
-    if separator == " " and not names[0]:
-        names = others
+    line = separator.join(above[-1].cells).lstrip("#%/ \t")
+    names = line.split(separator if separator in line or separator != "\t" else None)
     return names if len(names) == len(data[0].cells) and not any(map(is_number, names)) else None
