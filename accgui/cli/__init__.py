@@ -11,12 +11,13 @@ import sys
 import typer
 
 from accgui.cli import console, machine, models, pulses, rf, runs, surrogate, tune
-from accgui.errors import AccguiError, InputError, describe
+from accgui.errors import InputError, describe
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(console.console)
 app.command()(machine.check)
 app.command()(tune.tune)
+app.command()(tune.sequence)
 app.command()(machine.ioc)
 app.add_typer(rf.app, name="rf")
 app.add_typer(surrogate.app, name="surrogate")
@@ -25,8 +26,12 @@ app.add_typer(runs.app, name="runs")
 app.add_typer(models.app, name="models")
 
 
+class _Signalled(BaseException):
+    """Not an Exception, so that no handler on the way can swallow it."""
+
+
 def _interrupt(number: int, frame: object) -> None:
-    raise AccguiError(f"stopped by {signal.Signals(number).name}")
+    raise _Signalled(f"stopped by {signal.Signals(number).name}")
 
 
 def main() -> None:
@@ -40,6 +45,8 @@ def main() -> None:
     logging.getLogger("accgui").addHandler(terminal)
     try:
         app(prog_name="accgui")
+    except _Signalled as signalled:
+        sys.exit(f"accgui: {signalled}")
     except Exception as error:
         if os.environ.get("ACCGUI_DEBUG"):
             raise

@@ -128,6 +128,14 @@ class Turn:
     def __exit__(
         self, kind: object, error: BaseException | None, trace: TracebackType | None
     ) -> None:
+        self.release()
+
+    @property
+    def has_ended(self) -> bool:
+        return self._ended.is_set()
+
+    def release(self) -> None:
+        """Let the next writer in."""
         self.end("the turn is over")
         with self._gate._lock:
             if self._gate._turn is self:

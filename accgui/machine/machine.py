@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from accgui.documents import unknown
@@ -120,9 +120,15 @@ class Machine:
                 raise HoldError(f"permit {name} is not met: {reason}")
 
     def fresh(
-        self, specs: Mapping[str, ReadingSpec], wait: Callable[[float], object] = time.sleep
+        self,
+        specs: Mapping[str, ReadingSpec],
+        wait: Callable[[float], object] = time.sleep,
+        optional: Container[str] = (),
     ) -> dict[str, Reading]:
-        """Readings taken after this call began. Raises HoldError for an unusable one."""
+        """Readings taken after this call began.
+
+        An unusable one raises HoldError or, if it is `optional`, is left out.
+        """
         deadline = time.monotonic() + self.spec.timeout
         stamps: dict[str, float] = {}
         taken: dict[str, Reading] = {}
@@ -131,18 +137,22 @@ class Machine:
             readings = self.read(spec.channel for spec in waiting.values())
             for name, spec in waiting.items():
                 reading = readings[spec.channel]
-                if spec.on_change or reading.stamp > stamps.get(name, math.inf):
-                    taken[name] = _require_usable(name, spec, reading)
-                elif is_late or not reading.is_connected:
-                    stale = replace(reading, state=State.STALE) if reading.is_usable else reading
-                    _require_usable(name, spec, stale)
+                has_advanced = reading.stamp > stamps.get(name, math.inf)
+                if spec.on_change or has_advanced or not reading.is_connected:
+                    taken[name] = reading
+                elif is_late:
+                    taken[name] = (
+                        replace(reading, state=State.STALE) if reading.is_usable else reading
+                    )
+                if name in taken and name not in optional:
+                    require_usable(name, spec, taken[name])
                 stamps[name] = reading.stamp  # also follows a clock that was stepped back
             if len(taken) < len(specs):
                 wait(POLL_S)
-        return taken
+        return {name: taken[name] for name in specs if taken[name].is_usable}
 
 
-def _require_usable(name: str, spec: ReadingSpec, reading: Reading) -> Reading:
+def require_usable(name: str, spec: ReadingSpec, reading: Reading) -> Reading:
     if not reading.is_usable:
         raise HoldError(f"{name} ({spec.channel}) is {reading.state}")
     return reading

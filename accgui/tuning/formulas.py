@@ -62,6 +62,17 @@ class Formula:
         with np.errstate(all="ignore"):
             return evaluator.eval("", previously_parsed=self._tree)
 
+    def keeps_unit(self) -> bool:
+        """True if scaling all inputs scales the result alike, as in a + b or hypot(a, b)."""
+        probe = {name: 1.3 + 0.7 * index**2 for index, name in enumerate(self.names)}
+        scaled = self({name: 1000 * value for name, value in probe.items()})
+        # A factor such as 1000 * a is a change of unit.
+        return bool(np.isclose(scaled, 1000 * self(probe)) and self._largest_number() < 100)
+
+    def _largest_number(self) -> float:
+        numbers = (n.value for n in ast.walk(self._tree) if isinstance(n, ast.Constant))
+        return max((max(n, 1 / n) for n in numbers if isinstance(n, float) and n), default=1)
+
     def _quote(self, match: re.Match[str]) -> str:
         placeholder = f"__quoted_{len(self._quoted)}"
         self._quoted[placeholder] = match[1]

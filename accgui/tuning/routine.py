@@ -3,7 +3,7 @@
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
@@ -88,8 +88,6 @@ class Background(Section):
     """Its set-point with the beam off."""
     samples: int = Field(default=8, ge=4, le=1000)
     """Readings in the beam-off measurement."""
-    clock: str | None = None
-    """A reading that gives the time in s. By default, the count rate's own stamps do."""
 
 
 def _named(entry: Any) -> Any:
@@ -186,13 +184,18 @@ def parse_routine(document: Any, source: object) -> Routine:
 def load_routine(name_or_path: str | Path) -> Routine:
     """Read a routine file, given its path or a built-in name."""
     path = locate("routine", name_or_path)
+    return parse_routine(read_with_machine(path), path)
+
+
+def read_with_machine(path: Path) -> dict[str, Any]:
+    """A routine's or a sequence's document, with its machine's path taken from the file's folder."""
     document = {"name": path.stem} | read_yaml(path)
     machine = document.get("machine")
     if isinstance(machine, str):
         beside = path.parent / Path(machine).expanduser()
         if beside.is_file() or beside.suffix:  # else a built-in name
             document["machine"] = str(beside)
-    return parse_routine(document, path)
+    return document
 
 
 def save_routine(routine: Routine, path: Path) -> None:
@@ -208,7 +211,14 @@ def save_routine(routine: Routine, path: Path) -> None:
     write_yaml(path, document)
 
 
-def machine_of(routine: Routine) -> str:
+class _NamesMachine(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def machine(self) -> str | None: ...
+
+
+def machine_of(routine: _NamesMachine) -> str:
     if routine.machine is None:
         raise InputError(f"{routine.name}: machine: is required, unless --machine is given")
     return routine.machine

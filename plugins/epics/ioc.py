@@ -46,6 +46,8 @@ def client_spec(served: MachineSpec, interface: str) -> MachineSpec:
     """The machine file that talks to the IOC."""
     port = os.environ.get("EPICS_CA_SERVER_PORT")
     document = served.model_dump(exclude_defaults=True, exclude={"simulator"})
+    if served.simulator.counters:
+        document["simulator"] = {"clock_speed": served.simulator.clock_speed}
     options = {"addresses": [f"{interface}:{port}" if port else interface]}
     return MachineSpec.model_validate(document | {"backend": "epics", "options": options})
 
