@@ -30,11 +30,19 @@ _MIGRATIONS = [
         target REAL, who TEXT, why TEXT, run_id INTEGER, outcome TEXT, reached REAL);
     CREATE INDEX writes_of_run ON writes (run_id);
     CREATE TABLE snapshots (
-        id INTEGER PRIMARY KEY, machine TEXT, name TEXT, setting TEXT, time REAL)
+        id INTEGER PRIMARY KEY, machine TEXT, name TEXT, setting TEXT, time REAL);
+    CREATE TABLE imports (fingerprint TEXT PRIMARY KEY, run_id INTEGER) WITHOUT ROWID
     """
 ]
 _JSON_FIELDS = ("routine", "start", "units")
 _PLAIN_FIELDS = ("name", "machine", "best", "ending", "reason", "notes", "started")
+_SUMMARIES = """
+    SELECT runs.*, best.numbers AS best_numbers,
+        (SELECT max(position) + 1 FROM evaluations WHERE run_id = runs.id) AS count
+    FROM runs LEFT JOIN evaluations AS best ON best.run_id = runs.id AND best.position = runs.best
+    ORDER BY started DESC, id DESC
+"""
+_MAX_ID = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,15 @@ class Snapshot:
     name: str
     setting: dict[str, float]
     time: float
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    header: RunRecord
+    """The run without its evaluations and marks."""
+    count: int
+    """Of evaluations."""
+    best_values: dict[str, float]
 
 
 class Archive:
@@ -55,10 +72,44 @@ class Archive:
     def add_run(self, record: RunRecord) -> RunRecord:
         """Store a run with all that it holds so far, and return it with its id."""
         with self.database.transaction() as sql:
-            run_id = sql.execute("INSERT INTO runs DEFAULT VALUES").lastrowid or 0
-            record = replace(record, id=run_id)
-            _store(sql, record, RunRecord("", "", {}))
-        return record
+            return _insert(sql, record)
+
+    def add_imported(self, record: RunRecord, fingerprint: str) -> int:
+        """Store a run under the fingerprint of its file, once, and return its id."""
+        with self.database.transaction() as sql:
+            sql.execute("BEGIN IMMEDIATE")  # another console may be importing the same folder
+            run_id = _imported(sql, fingerprint) or _insert(sql, record).id
+            sql.execute("INSERT OR IGNORE INTO imports VALUES (?, ?)", (fingerprint, run_id))
+        return run_id
+
+    def find_imported(self, fingerprint: str) -> int | None:
+        with self.database.transaction() as sql:
+            return _imported(sql, fingerprint)
+
+    def summaries(self) -> list[RunSummary]:
+        """Every run, newest first."""
+        with self.database.transaction() as sql:
+            rows = sql.execute(_SUMMARIES).fetchall()
+        return [
+            RunSummary(_header(row), row["count"] or 0, json.loads(row["best_numbers"] or "{}"))
+            for row in rows
+        ]
+
+    def annotate(self, run_id: int, name: str | None = None, notes: str | None = None) -> None:
+        """Change a run's name or notes. It is safe while the run goes on."""
+        if name is not None and not name.strip():
+            raise InputError("a run's name must not be empty")
+        with self.database.transaction() as sql:
+            _header_row(sql, run_id)
+            sql.execute(
+                "UPDATE runs SET name = coalesce(?, name), notes = coalesce(?, notes) WHERE id = ?",
+                (name, notes, run_id),
+            )
+
+    def revision(self) -> int:
+        """Changes whenever any thread or console has stored something. It costs one `stat`."""
+        log_file = Path(f"{self.database.path}-wal")
+        return log_file.stat().st_mtime_ns if log_file.exists() else 0
 
     def update_run(self, record: RunRecord, stored: RunRecord) -> None:
         """Store what `record` has gained since it was `stored`."""
@@ -67,9 +118,8 @@ class Archive:
 
     def run(self, run_id: int) -> RunRecord:
         with self.database.transaction() as sql:
-            header = sql.execute("SELECT * FROM runs WHERE id = ?", (run_id,)).fetchone()
-            if header is None:
-                raise InputError(f"there is no run {run_id} in the archive")
+            sql.execute("BEGIN")  # one view of a run that is still growing
+            header = _header_row(sql, run_id)
             rows = sql.execute(
                 "SELECT * FROM evaluations WHERE run_id = ? ORDER BY position", (run_id,)
             ).fetchall()
@@ -118,6 +168,25 @@ class Archive:
                 "SELECT * FROM snapshots WHERE machine = ? ORDER BY id DESC", (machine,)
             ).fetchall()
         return [Snapshot(row["name"], json.loads(row["setting"]), row["time"]) for row in rows]
+
+
+def _header_row(sql: sqlite3.Connection, run_id: int) -> sqlite3.Row:
+    key = run_id if abs(run_id) <= _MAX_ID else None
+    row: sqlite3.Row | None = sql.execute("SELECT * FROM runs WHERE id = ?", (key,)).fetchone()
+    if row is None:
+        raise InputError(f"there is no run {run_id} in the archive")
+    return row
+
+
+def _imported(sql: sqlite3.Connection, fingerprint: str) -> int | None:
+    row = sql.execute("SELECT run_id FROM imports WHERE fingerprint = ?", (fingerprint,)).fetchone()
+    return row["run_id"] if row else None
+
+
+def _insert(sql: sqlite3.Connection, record: RunRecord) -> RunRecord:
+    record = replace(record, id=sql.execute("INSERT INTO runs DEFAULT VALUES").lastrowid or 0)
+    _store(sql, record, RunRecord("", "", {}))
+    return record
 
 
 def _store(sql: sqlite3.Connection, record: RunRecord, stored: RunRecord) -> None:

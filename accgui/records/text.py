@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import charset_normalizer
-
 from accgui.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -17,6 +15,8 @@ def check_size(path: Path, max_bytes: int) -> None:
 
 
 def read_text(path: Path, max_bytes: int) -> str:
+    import charset_normalizer
+
     check_size(path, max_bytes)
     match = charset_normalizer.from_bytes(
         path.read_bytes(), cp_isolation=_ENCODINGS, threshold=9

@@ -1,5 +1,17 @@
 """Runs and routines on their way in and out: CSV, Xopt, Badger, reports and logbooks."""
 
+from accgui.tuning.exchange.exporting import LogbookEntry, export_run, post_to_logbook
+from accgui.tuning.exchange.importing import Imported, import_path, looks_importable
 from accgui.tuning.exchange.run_table import export_csv
+from accgui.tuning.exchange.xopt_export import export_xopt
 
-__all__ = ["export_csv"]
+__all__ = [
+    "Imported",
+    "LogbookEntry",
+    "export_csv",
+    "export_run",
+    "export_xopt",
+    "import_path",
+    "looks_importable",
+    "post_to_logbook",
+]

@@ -1,0 +1,157 @@
+"""What a stored run comes to, in the words and numbers that History, reports and commands share."""
+
+import math
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from functools import cached_property
+
+import numpy as np
+import pydantic
+
+from accgui.formatting import quantity, setpoint, with_unit
+from accgui.records.journal import Write
+from accgui.records.runs import Ending, Evaluation, RunRecord
+from accgui.tuning.vocs import Vocs
+
+WRITE_HEADINGS = ("Time", "Machine", "Knob", "From", "To", "Outcome", "Who", "Why")
+SETTING_HEADINGS = ("Name", "Start", "Best", "Range or aim")
+
+
+def local_time(stamp: float, seconds: bool = False) -> str:
+    return datetime.fromtimestamp(stamp).isoformat(" ", "seconds" if seconds else "minutes")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def write_cells(write: Write) -> list[str]:
+    """A journal entry under WRITE_HEADINGS."""
+    values = [f"{value:.8g}" for value in (write.before, write.target)]
+    when = local_time(write.time, seconds=True)
+    return [when, write.machine, write.knob, *values, write.outcome, write.who, write.why]
+
+
+def is_feasible(row: Evaluation, vocs: Vocs) -> bool:
+    return row.is_measured and all(vocs.excess(name, row[name]) <= 0 for name in vocs.constraints)
+
+
+class Outline:
+    """It copes with any stored run: one without a routine, rows or a best point too."""
+
+    def __init__(self, record: RunRecord) -> None:
+        self.record = record
+        try:
+            self.vocs: Vocs | None = Vocs.model_validate(record.routine.get("vocs"))
+        except pydantic.ValidationError:
+            self.vocs = None
+        self.knobs = list(self.vocs.variables if self.vocs else record.start)
+
+    @cached_property
+    def outputs(self) -> list[str]:
+        """Objectives and constraints first, then the other readings."""
+        leading = self.vocs.outputs if self.vocs else []
+        names = dict.fromkeys([*leading, *self.record.columns])
+        return [name for name in names if name not in self.knobs]
+
+    @property
+    def best(self) -> Evaluation | None:
+        return None if self.record.best is None else self.record.evaluations[self.record.best]
+
+    @property
+    def first(self) -> Evaluation | None:
+        return next((row for row in self.record.evaluations if row.is_measured), None)
+
+    def unit(self, name: str) -> str:
+        return self.record.units.get(name, "")
+
+    def text(self, name: str, values: Mapping[str, float] | None) -> str:
+        """One of the values, with its unit. A knob has enough digits to be dialled in."""
+        value = (values or {}).get(name)
+        if self.vocs and name in self.vocs.variables:
+            return setpoint(value, self.vocs.variables[name], self.unit(name))
+        return quantity(value, self.unit(name), digits=4)
+
+    def answer(self) -> str:
+        """Such as "size 13.2 → 0.800 mm"."""
+        if not (self.vocs and self.best and self.first):
+            count = counted(len(self.record.evaluations), "evaluation")
+            is_hopeless = self.vocs and self.first and not self.feasible.any()
+            return f"{count}, none within the constraints" if is_hopeless else count
+        name = self.vocs.objective
+        return f"{name} {quantity(self.first[name])} → {quantity(self.best[name], self.unit(name))}"
+
+    def detail(self) -> str:
+        record = self.record
+        failed = sum(not row.is_measured for row in record.evaluations)
+        count = counted(len(record.evaluations), "evaluation")
+        ending = f"{record.ending}: {record.reason}" if record.reason else record.ending
+        parts = [
+            f"Run {record.id}",
+            record.machine,
+            local_time(record.started),
+            f"{count}, {failed} without a measurement" if failed else count,
+            record.reason if record.ending is Ending.IMPORTED else ending,
+        ]
+        return " · ".join(filter(None, parts))
+
+    @cached_property
+    def feasible(self) -> np.ndarray:
+        rows, vocs = self.record.evaluations, self.vocs
+        return np.array([is_feasible(r, vocs) if vocs else r.is_measured for r in rows], dtype=bool)
+
+    def series(self, name: str) -> np.ndarray:
+        values = np.array(self.record.column(name), dtype=float)
+        return np.where(np.isfinite(values), values, math.nan)
+
+    def best_so_far(self, name: str) -> np.ndarray | None:
+        """Of an objective, among the feasible points; None for any other name."""
+        if not self.vocs or name not in self.vocs.objectives or self.record.best is None:
+            return None
+        sign = self.vocs.sign(name)
+        gains = np.where(self.feasible, sign * self.series(name), math.nan)
+        return sign * np.fmax.accumulate(gains)
+
+    def percent_of_range(self, knob: str) -> np.ndarray:
+        low, high = self.vocs.variables[knob] if self.vocs else (math.nan, math.nan)
+        return 100 * (self.series(knob) - low) / (high - low)
+
+    def setting_rows(self) -> list[list[str]]:
+        """Name, start, best, and the range or goal, for each knob, objective and constraint."""
+        start = (self.first.values if self.first else {}) | self.record.start
+        best = self.best.values if self.best else None
+        return [
+            [name, self.text(name, start), self.text(name, best), self._aim(name)]
+            for name in [*(self.vocs.outputs if self.vocs else []), *self.knobs]
+        ]
+
+    def evaluation_headings(self) -> list[str]:
+        names = [with_unit(name, self.unit(name)) for name in [*self.outputs, *self.knobs]]
+        return ["No.", "Time", "Status", *names, "Chosen by", "Note"]
+
+    def evaluation_cells(self, index: int) -> list[str]:
+        row = self.record.evaluations[index]
+        number = f"{index + 1} ★" if index == self.record.best else str(index + 1)
+        values = [quantity(row[name], digits=6) for name in [*self.outputs, *self.knobs]]
+        return [number, local_time(row.time, True)[-8:], row.status, *values, row.origin, row.note]
+
+    def _aim(self, name: str) -> str:
+        if not self.vocs:
+            return ""
+        if name in self.vocs.variables:
+            low, high = self.vocs.variables[name]
+            return f"{low:.6g} to {high:.6g} {self.unit(name)}".replace("-", "−").rstrip()
+        if name in self.vocs.objectives:
+            return "as high as possible" if self.vocs.sign(name) > 0 else "as low as possible"
+        side, limit = self.vocs.constraints[name]
+        return f"{'below' if side == 'LESS_THAN' else 'above'} {quantity(limit, self.unit(name))}"
+
+
+def comparison(outlines: Sequence[Outline]) -> list[list[str]]:
+    """A row for each objective, constraint and knob: its name, then each run's best value."""
+    outputs = [name for each in outlines if each.vocs for name in each.vocs.outputs]
+    knobs = [name for each in outlines for name in each.knobs]
+    return [
+        [name, *(each.text(name, each.best.values if each.best else None) for each in outlines)]
+        for name in dict.fromkeys([*outputs, *knobs])
+    ]
