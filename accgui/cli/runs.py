@@ -54,7 +54,7 @@ def show(run_id: RunId) -> None:
 
     with _archive() as archive:
         outline = Outline(archive.run(run_id))
-    print(_one_line(f"{outline.record.name}: {outline.answer()}"))
+    print(_one_line(outline.title()))
     print(_one_line(outline.detail()), end="\n\n")
     _print_table(SETTING_HEADINGS, outline.setting_rows())
     if outline.record.notes:
@@ -108,7 +108,7 @@ def import_command(
     notices = [] if file.is_dir() else result.notices.get(file, [])
     for line in [*notices, *result.failures, result.summary()]:
         print(_one_line(line), file=sys.stderr)
-    print(*result.routines, *result.runs, sep="\n")
+    print(*result.routines.values(), *result.runs, sep="\n")
 
 
 @app.command()

@@ -59,7 +59,7 @@ def logbook_entry(run_id: int) -> LogbookEntry:
     setting = [f"{name}: {start} → {best}" for name, start, best, _ in outline.setting_rows()]
     text = "\n".join([outline.detail(), *setting, record.notes]).strip()
     html = render_report(outline, writes, picture)
-    return LogbookEntry(f"{record.name}: {outline.answer()}", text, html, picture, record)
+    return LogbookEntry(outline.title(), text, html, picture, record)
 
 
 def logbook_names() -> list[str]:

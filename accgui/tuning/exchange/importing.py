@@ -41,7 +41,8 @@ class Imported:
     """The id for each file of a run, whether it is new or was imported before."""
     known: int = 0
     """How many of them were imported before."""
-    routines: list[Path] = field(default_factory=list)
+    routines: dict[Path, Path] = field(default_factory=dict)
+    """The routine file made from each template."""
     notices: dict[Path, list[str]] = field(default_factory=dict)
     """What was dropped or changed, by file."""
     failures: list[str] = field(default_factory=list)
@@ -115,7 +116,7 @@ def _import_file(path: Path, archive: Archive, result: Imported) -> None:
     if rows := table_rows(document.get("data")):
         result.runs.append(archive.add_imported(_run(path, document, rows, notices), fingerprint))
     elif find_vocs(document):
-        result.routines.append(_save_template(path, document, notices))
+        result.routines[path] = _save_template(path, document, notices)
     else:
         raise InputError(f"{path}: not a file of Badger or Xopt: it has no 'vocs' and no 'data'")
     result.notices[path] = notices

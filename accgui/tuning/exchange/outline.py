@@ -14,6 +14,7 @@ from accgui.records.runs import Ending, Evaluation, RunRecord
 from accgui.tuning.vocs import Vocs
 
 WRITE_HEADINGS = ("Time", "Machine", "Knob", "From", "To", "Outcome", "Who", "Why")
+EVENT_HEADINGS = ("Time", "After evaluation", "Event")
 SETTING_HEADINGS = ("Name", "Start", "Best", "Range or aim")
 
 
@@ -23,6 +24,11 @@ def local_time(stamp: float, seconds: bool = False) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(text: str, most: int = 40) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def write_cells(write: Write) -> list[str]:
@@ -79,7 +85,11 @@ class Outline:
             is_hopeless = self.vocs and self.first and not self.feasible.any()
             return f"{count}, none within the constraints" if is_hopeless else count
         name = self.vocs.objective
-        return f"{name} {quantity(self.first[name])} → {quantity(self.best[name], self.unit(name))}"
+        best = quantity(self.best[name], self.unit(name))
+        return f"{shortened(name)} {quantity(self.first[name])} → {best}"
+
+    def title(self) -> str:
+        return f"{shortened(self.record.name)}: {self.answer()}"
 
     def detail(self) -> str:
         record = self.record
@@ -135,6 +145,10 @@ class Outline:
         values = [quantity(row[name], digits=6) for name in [*self.outputs, *self.knobs]]
         return [number, local_time(row.time, True)[-8:], row.status, *values, row.origin, row.note]
 
+    def event_rows(self) -> list[list[str]]:
+        marks = self.record.marks
+        return [[local_time(mark.time, True), str(mark.position), mark.text] for mark in marks]
+
     def _aim(self, name: str) -> str:
         if not self.vocs:
             return ""
@@ -145,6 +159,18 @@ class Outline:
             return "as high as possible" if self.vocs.sign(name) > 0 else "as low as possible"
         side, limit = self.vocs.constraints[name]
         return f"{'below' if side == 'LESS_THAN' else 'above'} {quantity(limit, self.unit(name))}"
+
+
+def verdict(outlines: Sequence[Outline]) -> str:
+    """Which run did best, if they had the same aim."""
+    rivals = [(each, each.vocs, each.best) for each in outlines if each.vocs and each.best]
+    aims = {(v.objective, v.sign(v.objective), each.unit(v.objective)) for each, v, _ in rivals}
+    if len(aims) != 1:
+        return "These runs have different aims" if aims else "None of these runs has a best point"
+    name, sign, unit = aims.pop()
+    winner, _, best = max(rivals, key=lambda rival: sign * rival[2][name])
+    run = f"run {winner.record.id}, {shortened(winner.record.name)}"
+    return f"Best {shortened(name)}: {quantity(best[name], unit)} in {run}"
 
 
 def comparison(outlines: Sequence[Outline]) -> list[list[str]]:

@@ -8,10 +8,10 @@ import yaml
 
 from accgui.records.journal import Write
 from accgui.tuning.exchange.outline import (
+    EVENT_HEADINGS,
     SETTING_HEADINGS,
     WRITE_HEADINGS,
     Outline,
-    local_time,
     write_cells,
 )
 
@@ -31,7 +31,6 @@ th, td { text-align: left; padding: 3px 18px 3px 0; border-bottom: 1px solid #e2
 def render_report(outline: Outline, writes: Sequence[Write], picture_png: bytes) -> str:
     record = outline.record
     picture = base64.b64encode(picture_png).decode()
-    events = [[local_time(m.time, seconds=True), str(m.position), m.text] for m in record.marks]
     routine = yaml.safe_dump(
         record.routine, sort_keys=False, allow_unicode=True, default_flow_style=None
     )
@@ -43,7 +42,7 @@ def render_report(outline: Outline, writes: Sequence[Write], picture_png: bytes)
         f'<p class="detail">{escape(outline.detail())}</p>',
         f'<img alt="The run against the evaluation number" src="data:image/png;base64,{picture}">',
         _section("Start and best", SETTING_HEADINGS, outline.setting_rows()),
-        _section("Events", ("Time", "After evaluation", "Event"), events),
+        _section("Events", EVENT_HEADINGS, outline.event_rows()),
         f'<h2>Notes</h2><p class="notes">{escape(record.notes)}</p>' if record.notes else "",
         _evaluations(outline),
         _folded("Writes", WRITE_HEADINGS, map(write_cells, writes[:MAX_ROWS]), len(writes)),

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from accgui.formatting import with_unit
-from accgui.tuning.exchange.outline import Outline
+from accgui.tuning.exchange.outline import Outline, shortened
 
 MAX_OUTPUTS = 4
 MAX_NAMED_KNOBS = 20
@@ -64,7 +64,7 @@ def _draw_output(axes: Axes, outline: Outline, name: str, steps: np.ndarray) -> 
     for index, mark in enumerate(record.marks):
         label = None if index else "event"
         axes.axvline(mark.position + 0.5, color="grey", linestyle=":", linewidth=1, label=label)
-    axes.set_ylabel(with_unit(name[:32], outline.unit(name)))
+    axes.set_ylabel(with_unit(shortened(name, 32), outline.unit(name)))
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
@@ -77,7 +77,7 @@ def _draw_knobs(axes: Axes, outline: Outline, steps: np.ndarray) -> None:
     ]
     axes.set_ylabel("Set-point (% of range)")
     if len(lines) <= MAX_NAMED_KNOBS:
-        names = [knob[:32] for knob in outline.knobs]
+        names = [shortened(knob, 32) for knob in outline.knobs]
         axes.legend(
             lines, names, loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + (len(lines) > 10)
         )
