@@ -125,6 +125,15 @@ def export(
     export_run(run_id, out)
 
 
+@app.command("warm-start")
+def warm_start(run_id: RunId) -> None:
+    """Write a routine that starts from a run's data, and print its path."""
+    from accgui.tuning.exchange import warm_start_routine
+
+    with _archive() as archive:
+        print(warm_start_routine(archive.run(run_id)))
+
+
 @app.command()
 def post(
     run_id: RunId, logbook: Annotated[str, typer.Argument(help="An installed logbook plugin.")]

@@ -1,7 +1,7 @@
 """Finds the separator, the header and the rows of data among a file's titles and comments."""
 
+import contextlib
 import csv
-import io
 import itertools
 import re
 import statistics
@@ -13,10 +13,11 @@ from accgui.records.cells import is_number, meanings
 
 SAMPLE_ROWS = 200
 SAMPLE_CELLS = 40
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SEPARATORS = ("\t", ";", "|", ",", " ")
-_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?]|##)|//|%)")  # "#DIV/0!" is a bad cell
+_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?]|##)|//|%|```)")  # "#DIV/0!" is a bad cell
 _UNIT = re.compile(
-    r"[\[(].*[\])]|[-%1]?|a\.?u\.?|deg|°C?|counts?|dBm?"
+    r"[\[(].*[\])]|[-%]?|a\.?u\.?|deg|°C?|counts?|dBm?"
     r"|[fpnuµμmckMG]?(m|s|A|V|W|T|G|C|K|Hz|eV|rad)(/\w+(\^?-?\d)?)?|1/m(\^?2|²)?"
 )
 
@@ -26,9 +27,13 @@ class Row(NamedTuple):
     cells: Sequence[str]
 
 
+def each_line(text: str) -> Iterator[str]:
+    return (line[0] for line in _LINE.finditer(text))
+
+
 def split(text: str, separator: str) -> Iterator[Row]:
     """The rows that hold anything. A space as the separator stands for any run of blanks."""
-    lines: Iterator[str] = io.StringIO(text, newline=None)
+    lines = each_line(text)
     if separator == " ":
         lines = (" ".join(line.split()) + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -42,20 +47,30 @@ def is_comment(row: Row) -> bool:
 
 
 def find_separator(text: str) -> str:
-    """The separator that cuts the first rows evenly and leaves the fewest cells of text."""
+    return max(_SEPARATORS, key=lambda separator: _merit(_sample(text, separator), separator))
 
-    def merit(separator: str) -> tuple[bool, bool, float]:
-        uncommented = (row.cells for row in split(text, separator) if not is_comment(row))
-        rows = list(itertools.islice(uncommented, SAMPLE_ROWS))
-        rows = rows[len(rows) // 2 :] or [[""]]  # titles come first
-        cuts = sum(len(row) > 1 for row in rows) > len(rows) / 2
-        cells = [cell for row in rows for cell in row[:SAMPLE_CELLS] if cell]
-        numeric = sum(map(is_number, cells)) / max(1, len(cells))
-        # Tabs and semicolons are hardly ever part of a value, as commas and spaces are.
-        return cuts and separator in "\t;|", cuts or numeric == 1, numeric
 
-    text = text[: text.find("\n", 300_000) + 1 or None]
-    return max(_SEPARATORS, key=merit)
+def _sample(text: str, separator: str) -> list[Row]:
+    rows: list[Row] = []
+    with contextlib.suppress(csv.Error):  # a wide row is one huge cell to a wrong separator
+        for row in itertools.filterfalse(is_comment, split(text, separator)):
+            rows.append(row)
+            if len(rows) == SAMPLE_ROWS or len(rows) * len(row.cells) > 100_000:
+                break
+    return rows or [Row(0, [""])]
+
+
+def _merit(rows: list[Row], separator: str) -> tuple[float, ...]:
+    """The best separator cuts the header as it cuts the data, and leaves the least text."""
+    data = rows[len(rows) // 2 :]  # titles come first
+    width = statistics.mode(len(row.cells) for row in data)
+    cells = [cell for row in data for cell in row.cells[:SAMPLE_CELLS] if cell]
+    numeric = sum(map(is_number, cells)) / max(1, len(cells))
+    texts = list(itertools.takewhile(_is_text, rows[: len(rows) // 2]))
+    is_headed = not texts or len(texts[-1].cells) == width
+    # Tabs and semicolons are hardly ever part of a value, as commas and spaces are.
+    is_certain = width > 1 and separator in "\t;|"
+    return is_certain, width > 1 or numeric > 0.8, numeric + is_headed / 4, width
 
 
 def find_header(rows: list[Row], separator: str) -> tuple[Sequence[str] | None, list[Row]]:
@@ -78,7 +93,7 @@ def find_header(rows: list[Row], separator: str) -> tuple[Sequence[str] | None, 
     named = [row for row in headers if not _is_units(row)] or headers[:1]
     header = max(reversed(named) if usual else named, key=lambda row: min(_filled(row), width))
     below = body[body.index(header) + 1 :]
-    if below and _is_text(below[0]) and _is_units(below[0]):
+    if below and _is_units(below[0]):
         below = below[1:]
     return header.cells, [row for row in below if row.cells != header.cells]
 
@@ -113,4 +128,5 @@ def _loose_header(rows: list[Row], data: list[Row], separator: str) -> list[str]
         return None
     line = separator.join(above[-1].cells).lstrip("#%/ \t")
     names = line.split(separator if separator in line or separator != "\t" else None)
-    return names if len(names) == len(data[0].cells) and not any(map(is_number, names)) else None
+    is_header = all(map(str.strip, names[1:])) and not any(map(is_number, names))
+    return names if is_header and len(names) == len(data[0].cells) else None

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import re
 import warnings
 import zipfile
@@ -14,8 +15,16 @@ import pandas as pd
 
 from accgui.errors import InputError
 from accgui.paths import write_atomically
-from accgui.records.cells import is_ambiguous, meanings, proven_marks
-from accgui.records.table_layout import Row, find_header, find_separator, split
+from accgui.records.cells import convert_columns, defuse, meanings, proven_marks, restore
+from accgui.records.table_layout import (
+    SAMPLE_CELLS,
+    SAMPLE_ROWS,
+    Row,
+    each_line,
+    find_header,
+    find_separator,
+    split,
+)
 from accgui.records.text import check_size, read_text
 
 MAX_TEXT_BYTES = 200_000_000
@@ -24,7 +33,7 @@ MAX_WORKBOOK_BYTES = 100_000_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", *WORKBOOK_SUFFIXES)
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_DECIMAL_COMMAS = str.maketrans(",.", ".?")  # a point may then group thousands: not for numpy
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -34,21 +43,24 @@ def read_table(path: Path) -> pd.DataFrame:
     are still floats and the rest stays text. Without a header, the columns are "column 1",
     "column 2" and so on, and `frame.attrs["has_header"]` is False.
     """
-    rows, separator = _workbook_rows(path) if _is_workbook(path) else _text_rows(path)
-    header, data = find_header(rows, separator)
-    if not data:
-        raise InputError(f"{path}: holds no rows of data")
-    columns = _columns(path, header, data)
-    frame = pd.DataFrame(_convert(path, columns, [row.line for row in data]))
-    frame.attrs["has_header"] = header is not None
-    return frame
+    if _is_workbook(path):
+        return _frame(path, _workbook_rows(path), "\t")
+    text = read_text(path, MAX_TEXT_BYTES).rstrip("\x1a")
+    if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):  # Excel's own first line
+        text = text[declared.end() :]
+    separator = declared[1] if declared else find_separator(text)
+    try:
+        plain = _all_numbers(path, text, separator)
+        return plain if plain is not None else _frame(path, _text_rows(text, separator), separator)
+    except csv.Error as error:
+        raise InputError(f"{path}: not a table: {error}") from None
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
     """Write CSV, or TSV or xlsx by the suffix. No text in it can become a formula."""
-    safe = frame.rename(columns=_defuse)
+    safe = frame.rename(columns=defuse)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].map(_defuse)
+        safe[name] = safe[name].map(defuse)
     content = io.BytesIO()
     if path.suffix.lower() == ".xlsx":
         safe.to_excel(content, index=False)
@@ -58,32 +70,52 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
     write_atomically(path, content.getvalue())
 
 
-def _defuse(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-
-def _restore(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
-
-
 def _is_workbook(path: Path) -> bool:
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path}: this kind of workbook is not read; save it as xlsx or CSV")
     return path.suffix.lower() in WORKBOOK_SUFFIXES
 
 
-def _text_rows(path: Path) -> tuple[list[Row], str]:
-    text = read_text(path, MAX_TEXT_BYTES).rstrip("\x1a")
-    if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):  # Excel's own first line
-        text = text[declared.end() :]
+def _frame(path: Path, rows: list[Row], separator: str) -> pd.DataFrame:
+    header, data = find_header(rows, separator)
+    if not data:
+        raise InputError(f"{path}: holds no rows of data")
+    columns = _columns(path, header, data)
+    frame = pd.DataFrame(convert_columns(path, columns, [row.line for row in data]))
+    frame.attrs["has_header"] = header is not None
+    return frame
+
+
+def _all_numbers(path: Path, text: str, separator: str) -> pd.DataFrame | None:
+    """The usual large table, read by numpy in a fraction of the time and memory; else None."""
+    head = list(itertools.islice(split(text, separator), SAMPLE_ROWS))
+    if len(head) < SAMPLE_ROWS or not (data := find_header(head, separator)[1]):
+        return None
+    lines = itertools.islice(each_line(text), data[0].line - 1, None)
+    first_cells = (cell for row in data for cell in row.cells[:SAMPLE_CELLS])
+    if proven_marks(map(meanings, first_cells)) == {","}:
+        lines = (line.translate(_DECIMAL_COMMAS) for line in lines)
     try:
-        separator = declared[1] if declared else find_separator(text)
-        return list(split(text, separator)), separator
-    except csv.Error as error:
-        raise InputError(f"{path}: not a table, or a quote is never closed ({error})") from None
+        numbers = np.loadtxt(lines, delimiter=separator.strip(" ") or None, comments=None, ndmin=2)
+        start = _frame(path, head, separator)
+    except (ValueError, InputError):
+        return None
+    if numbers.shape[1] != start.shape[1]:
+        return None
+    frame = pd.DataFrame(numbers, columns=start.columns, copy=False)
+    frame.attrs = start.attrs
+    return frame
 
 
-def _workbook_rows(path: Path) -> tuple[list[Row], str]:
+def _text_rows(text: str, separator: str) -> list[Row]:
+    rows = list(split(text, separator))
+    swallowed = rows[-1].cells[-1].strip() if rows else ""
+    if len(swallowed.splitlines()) > 1 and not text.rstrip().endswith('"'):
+        raise csv.Error(f"the quote before '{swallowed.splitlines()[0][:30]}' is never closed")
+    return rows
+
+
+def _workbook_rows(path: Path) -> list[Row]:
     """The rows of the sheet that holds the most numbers."""
     check_size(path, MAX_WORKBOOK_BYTES)
     try:
@@ -99,7 +131,7 @@ def _workbook_rows(path: Path) -> tuple[list[Row], str]:
     grids = [sheet.to_numpy() for sheet in sheets.values()]
     grid = max(grids, key=lambda grid: sum(isinstance(cell, int | float) for cell in grid.flat))
     rows = (Row(line, list(map(_cell_text, cells))) for line, cells in enumerate(grid, start=1))
-    return [row for row in rows if any(map(str.strip, row.cells))], "\t"
+    return [row for row in rows if any(map(str.strip, row.cells))]
 
 
 def _cell_text(cell: object) -> str:
@@ -119,7 +151,7 @@ def _columns(path: Path, header: Sequence[str] | None, data: list[Row]) -> dict[
         grid[index, : len(cells)] = cells[:width]
     columns: dict[str, np.ndarray] = {}
     for heading, cells in zip(header or [""] * width, grid.T, strict=True):
-        heading = _restore(heading.strip())
+        heading = restore(heading.strip())
         if not heading and (not any(map(str.strip, cells)) or (header and _is_index(cells))):
             continue
         name = heading or f"column {len(columns) + 1}"
@@ -132,53 +164,3 @@ def _columns(path: Path, header: Sequence[str] | None, data: list[Row]) -> dict[
 def _is_index(cells: Sequence[str]) -> bool:
     """pandas numbers the rows in a column without a name."""
     return all(cell == str(index) for index, cell in enumerate(cells))
-
-
-def _convert(path: Path, columns: dict[str, np.ndarray], lines: list[int]) -> dict[str, np.ndarray]:
-    converted = {name: _plain_floats(cells) for name, cells in columns.items()}
-    readings = {
-        name: list(map(meanings, columns[name]))
-        for name, floats in converted.items()
-        if floats is None
-    }
-    marks = set().union(*map(proven_marks, readings.values()))
-    if "," in marks:  # then "1.234" in another column may be a thousand
-        readings = {
-            name: readings.get(name) or list(map(meanings, columns[name])) for name in columns
-        }
-        marks = set().union(*map(proven_marks, readings.values()))
-    elif any(floats is not None and np.any(floats % 1 > 0) for floats in converted.values()):
-        marks = {"."}
-    resolved = {
-        name: _resolve(path, columns[name], column, proven_marks(column) or marks, lines)
-        for name, column in readings.items()
-    }
-    return {name: resolved.get(name, floats) for name, floats in converted.items()}  # type: ignore[misc]
-
-
-def _plain_floats(cells: np.ndarray) -> np.ndarray | None:
-    try:
-        return cells.astype(float)
-    except ValueError:
-        return None
-
-
-def _resolve(
-    path: Path,
-    cells: np.ndarray,
-    readings: list[dict[str, float]],
-    marks: set[str],
-    lines: list[int],
-) -> np.ndarray:
-    values: list[float | str] = []
-    for cell, reading, line in zip(cells, readings, lines, strict=True):
-        if not reading:
-            values.append(_restore(cell.strip()))
-        elif len(marks) == 1 or not is_ambiguous(reading) or not (marks or "," in cell):
-            values.append(reading.get(min(marks, default="."), next(iter(reading.values()))))
-        else:
-            raise InputError(
-                f"{path}, line {line}: '{cell}' could be {reading['.']:g} or {reading[',']:g}. "
-                "Save the numbers with decimal points and no thousands separators"
-            )
-    return np.array(values, dtype=float if all(readings) else object)

@@ -18,8 +18,9 @@ def read_text(path: Path, max_bytes: int) -> str:
     import charset_normalizer
 
     check_size(path, max_bytes)
+    # Columns of numbers are no language, so the library is given next to no prose to judge.
     match = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=_ENCODINGS, threshold=9
+        path.read_bytes(), steps=1, chunk_size=1, threshold=9, cp_isolation=_ENCODINGS
     ).best()
     if match is None or "\0" in str(match):
         raise InputError(f"{path}: not a text file")

@@ -4,9 +4,9 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QWidget
 
 from accgui.panels.history.lazy_table import LazyTable
+from accgui.records.wording import counted
 from accgui.shell.widgets import column, label, row
 from accgui.tuning.exchange.listing import HEADINGS, ListedRun
-from accgui.tuning.exchange.outline import counted
 
 _NAME, _STARTED = HEADINGS.index("Name"), HEADINGS.index("Started")
 _NARROW_HEADINGS = HEADINGS[:4]

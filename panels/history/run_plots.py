@@ -8,10 +8,11 @@ import numpy as np
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from accgui.formatting import with_unit
+from accgui.records.wording import shortened
 from accgui.shell.plots import Colour, Plot, pen
 from accgui.shell.theme import theme
 from accgui.shell.widgets import row
-from accgui.tuning.exchange.outline import Outline, shortened
+from accgui.tuning.exchange.outline import Outline
 
 MAX_MARKERS = 2000
 MAX_NAMED_KNOBS = 8

@@ -4,8 +4,9 @@ import math
 import re
 from typing import Any
 
+from accgui.records.wording import listed
 from accgui.tuning.catalogue import GENERATORS, canonical_name
-from accgui.tuning.exchange.foreign import listed, mapping, number, sequence
+from accgui.tuning.exchange.foreign import mapping, number, sequence
 from accgui.tuning.vocs import Vocs
 
 _NUMERIC_SETTINGS = {

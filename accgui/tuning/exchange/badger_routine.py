@@ -3,9 +3,10 @@
 import math
 from typing import Any
 
+from accgui.records.wording import listed
 from accgui.tuning.exchange.badger_generator import convert_generator, convert_travel
 from accgui.tuning.exchange.badger_vocs import convert_formulas, convert_vocs, find_vocs
-from accgui.tuning.exchange.foreign import listed, mapping, number, sequence, table_rows
+from accgui.tuning.exchange.foreign import mapping, number, sequence, table_rows
 from accgui.tuning.routine import MAX_BUDGET, Routine, parse_routine
 from accgui.tuning.vocs import Vocs
 

@@ -8,8 +8,9 @@ from datetime import datetime
 from typing import Any
 
 from accgui.records.runs import Ending, Evaluation, RunRecord, Status
-from accgui.tuning.exchange.foreign import listed, number
-from accgui.tuning.exchange.outline import is_feasible
+from accgui.records.wording import listed
+from accgui.tuning.analysis import best_index
+from accgui.tuning.exchange.foreign import number
 from accgui.tuning.routine import Routine
 
 _CLOCKS = ("timestamp_raw", "timestamp", "time")
@@ -36,7 +37,8 @@ def convert_run(
     if routine:
         start = {knob: evaluations[0][knob] for knob in routine.vocs.variables}
         start = start if math.isfinite(sum(start.values())) else {}
-        best = _best(evaluations, routine)
+        is_exploration = routine.finish == "start"  # its objective is only a stand-in
+        best = None if is_exploration else best_index(routine, evaluations, start)
         record = replace(record, routine=routine.document(), start=start, best=best)
     return replace(record, ending=Ending.IMPORTED)
 
@@ -82,18 +84,6 @@ def _verdict(
     if broken := [name for name in routine.critical if vocs.excess(name, values[name]) > 0]:
         return Status.CRITICAL, f"{listed(broken)} is beyond its limit"
     return Status.OK, ""
-
-
-def _best(evaluations: list[Evaluation], routine: Routine) -> int | None:
-    if routine.finish == "start":  # an exploration, whose objective is only a stand-in
-        return None
-    vocs = routine.vocs
-    gains = {
-        index: vocs.sign(vocs.objective) * row[vocs.objective]
-        for index, row in enumerate(evaluations)
-        if is_feasible(row, vocs) and vocs.objective in row.values
-    }
-    return max(gains, key=gains.__getitem__, default=None)
 
 
 def _column_notices(rows: list[dict[str, Any]], kept: set[str]) -> list[str]:

@@ -7,7 +7,8 @@ from typing import Any
 from accgui.documents import validate
 from accgui.errors import InputError
 from accgui.machine.spec import RESERVED_NAMES
-from accgui.tuning.exchange.foreign import listed, mapping, number, sequence
+from accgui.records.wording import listed
+from accgui.tuning.exchange.foreign import mapping, number, sequence
 from accgui.tuning.formulas import Formula
 from accgui.tuning.vocs import Vocs
 

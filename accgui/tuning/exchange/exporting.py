@@ -8,13 +8,15 @@ from pathlib import Path
 
 from accgui.documents import unknown
 from accgui.errors import AccguiError, InputError, describe
-from accgui.paths import write_atomically
+from accgui.paths import home, write_atomically
 from accgui.records.archive import Archive
+from accgui.records.new_files import write_new_yaml
 from accgui.records.runs import RunRecord
 from accgui.tuning.exchange.outline import Outline
 from accgui.tuning.exchange.report import render_report
 from accgui.tuning.exchange.run_table import export_csv
 from accgui.tuning.exchange.xopt_export import export_xopt
+from accgui.tuning.routine import parse_routine
 from accgui.workers import Progress, silent
 
 LOGBOOK_GROUP = "accgui.logbooks"
@@ -47,6 +49,14 @@ def export_run(run_id: int, path: Path, progress: Progress = silent) -> None:
             _WRITERS[suffix](archive.run(run_id), path)
     else:
         raise InputError(f"{path}: the name must end in .csv, .tsv, .xlsx, .yaml or .html")
+
+
+def warm_start_routine(record: RunRecord) -> Path:
+    """Write a routine that tunes on from a run's data in a new run, on any machine."""
+    routine = parse_routine(record.routine, f"run {record.id} has no routine")
+    routine = routine.changed(warm_start=sorted({*routine.warm_start, record.id}), initial={})
+    target = home() / "routines" / f"after-run-{record.id}.yaml"
+    return write_new_yaml(target, [f"Starts from the data of run {record.id}."], routine.document())
 
 
 def logbook_entry(run_id: int) -> LogbookEntry:

@@ -31,8 +31,3 @@ def table_rows(table: Any) -> list[dict[str, Any]]:
             rows.setdefault(str(key), {})[name] = cell
     are_numbered = not any(math.isnan(number(key)) for key in rows)
     return [rows[key] for key in (sorted(rows, key=number) if are_numbered else rows)]
-
-
-def listed(names: Any, most: int = 8) -> str:
-    names = [str(name) for name in names]
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -8,19 +8,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from accgui.documents import read_yaml
 from accgui.errors import InputError, describe
-from accgui.paths import home, write_atomically
+from accgui.paths import home
 from accgui.records.archive import Archive
+from accgui.records.new_files import write_new_yaml
 from accgui.records.runs import RunRecord
 from accgui.records.text import check_size
+from accgui.records.wording import counted
 from accgui.tuning.exchange.badger_routine import convert_routine, modernised
 from accgui.tuning.exchange.badger_run import convert_run
 from accgui.tuning.exchange.badger_vocs import find_vocs
 from accgui.tuning.exchange.foreign import mapping, table_rows
-from accgui.tuning.exchange.outline import counted
 from accgui.tuning.routine import Routine
 from accgui.workers import Progress, silent
 
@@ -163,14 +162,5 @@ def _save_template(path: Path, document: dict[str, Any], notices: list[str]) -> 
         routine = convert_routine(document, _name(path, document), notices, is_template=True)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    remarks = "\n".join([f"From {path.name}.", str(document.get("description") or ""), *notices])
-    lines = ("".join(filter(str.isprintable, line)) for line in remarks.splitlines())
-    text = "".join(f"# {line}\n" for line in lines if line)
-    text += yaml.safe_dump(
-        routine.document(), sort_keys=False, allow_unicode=True, default_flow_style=None
-    )
-    names = (f"{path.stem}-{n}.yaml" if n > 1 else f"{path.stem}.yaml" for n in itertools.count(1))
-    targets = (home() / "routines" / name for name in names)
-    target = next(t for t in targets if not t.exists() or t.read_bytes() == text.encode())
-    write_atomically(target, text.encode())
-    return target
+    remarks = [f"From {path.name}.", str(document.get("description") or ""), *notices]
+    return write_new_yaml(home() / "routines" / f"{path.stem}.yaml", remarks, routine.document())

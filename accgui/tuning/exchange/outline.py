@@ -11,6 +11,8 @@ import pydantic
 from accgui.formatting import quantity, setpoint, with_unit
 from accgui.records.journal import Write
 from accgui.records.runs import Ending, Evaluation, RunRecord
+from accgui.records.wording import counted, shortened
+from accgui.tuning.analysis import is_complete, violation
 from accgui.tuning.vocs import Vocs
 
 WRITE_HEADINGS = ("Time", "Machine", "Knob", "From", "To", "Outcome", "Who", "Why")
@@ -22,24 +24,11 @@ def local_time(stamp: float, seconds: bool = False) -> str:
     return datetime.fromtimestamp(stamp).isoformat(" ", "seconds" if seconds else "minutes")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def shortened(text: str, most: int = 40) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
 def write_cells(write: Write) -> list[str]:
     """A journal entry under WRITE_HEADINGS."""
     values = [f"{value:.8g}" for value in (write.before, write.target)]
     when = local_time(write.time, seconds=True)
     return [when, write.machine, write.knob, *values, write.outcome, write.who, write.why]
-
-
-def is_feasible(row: Evaluation, vocs: Vocs) -> bool:
-    return row.is_measured and all(vocs.excess(name, row[name]) <= 0 for name in vocs.constraints)
 
 
 class Outline:
@@ -78,15 +67,23 @@ class Outline:
             return setpoint(value, self.vocs.variables[name], self.unit(name))
         return quantity(value, self.unit(name), digits=4)
 
+    @property
+    def has_feasible_best(self) -> bool:
+        return self.record.best is not None and bool(self.feasible[self.record.best])
+
     def answer(self) -> str:
-        """Such as "size 13.2 → 0.800 mm"."""
+        """Such as "size 13.2 → 0.800 mm", as measured."""
         if not (self.vocs and self.best and self.first):
-            count = counted(len(self.record.evaluations), "evaluation")
-            is_hopeless = self.vocs and self.first and not self.feasible.any()
-            return f"{count}, none within the constraints" if is_hopeless else count
+            return counted(len(self.record.evaluations), "evaluation")
         name = self.vocs.objective
-        best = quantity(self.best[name], self.unit(name))
-        return f"{shortened(name)} {quantity(self.first[name])} → {best}"
+        first, best = self.first[name], self.best[name]
+        digits = next(
+            (d for d in range(3, 10) if abs(best - first) > 10 ** (2 - d) * abs(first)), 3
+        )
+        change = f"{quantity(first, '', digits)} → {quantity(best, self.unit(name), digits)}"
+        return f"{shortened(name)} {change}" + ", constraints not met" * (
+            not self.has_feasible_best
+        )
 
     def title(self) -> str:
         return f"{shortened(self.record.name)}: {self.answer()}"
@@ -108,7 +105,8 @@ class Outline:
     @cached_property
     def feasible(self) -> np.ndarray:
         rows, vocs = self.record.evaluations, self.vocs
-        return np.array([is_feasible(r, vocs) if vocs else r.is_measured for r in rows], dtype=bool)
+        usable = np.array([is_complete(vocs, r) if vocs else r.is_measured for r in rows], bool)
+        return usable & (violation(vocs, rows) == 0) if vocs else usable
 
     def series(self, name: str) -> np.ndarray:
         values = np.array(self.record.column(name), dtype=float)
@@ -163,10 +161,12 @@ class Outline:
 
 def verdict(outlines: Sequence[Outline]) -> str:
     """Which run did best, if they had the same aim."""
-    rivals = [(each, each.vocs, each.best) for each in outlines if each.vocs and each.best]
+    rivals = [(o, o.vocs, o.best) for o in outlines if o.vocs and o.best and o.has_feasible_best]
     aims = {(v.objective, v.sign(v.objective), each.unit(v.objective)) for each, v, _ in rivals}
     if len(aims) != 1:
-        return "These runs have different aims" if aims else "None of these runs has a best point"
+        return (
+            "These runs have different aims" if aims else "None of these runs has a feasible best"
+        )
     name, sign, unit = aims.pop()
     winner, _, best = max(rivals, key=lambda rival: sign * rival[2][name])
     run = f"run {winner.record.id}, {shortened(winner.record.name)}"

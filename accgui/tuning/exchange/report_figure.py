@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from accgui.formatting import with_unit
-from accgui.tuning.exchange.outline import Outline, shortened
+from accgui.records.wording import shortened
+from accgui.tuning.exchange.outline import Outline
 
 MAX_OUTPUTS = 4
 MAX_NAMED_KNOBS = 20

@@ -16,17 +16,25 @@ _PREFACE = "# Xopt needs an evaluator, and copy.copy only holds its place: set y
 
 def export_xopt(record: RunRecord, path: Path) -> None:
     routine = parse_routine(record.routine, f"run {record.id} has no routine for Xopt")
-    vocs = routine.vocs.model_dump(mode="json")
-    taken = {*routine.vocs.variables, *routine.vocs.outputs}
-    vocs["observables"] = [name for name in vocs["observables"] if name not in taken]
     document = {
         "evaluator": {"function": "copy.copy"},
-        "generator": _generator(routine, record) | {"vocs": vocs},
+        "generator": _generator(routine, record) | {"vocs": _vocs(routine)},
         "data": _data(record, routine) if record.evaluations else None,
     }
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     text = yaml.dump(document, Dumper=dumper, sort_keys=False)
     write_atomically(path, (_PREFACE + text).encode())
+
+
+def _vocs(routine: Routine) -> dict[str, Any]:
+    """Xopt refuses a generator with constraints or directions that it cannot use."""
+    vocs = routine.vocs.model_dump(mode="json")
+    if not GENERATORS[routine.generator.name].constraints:
+        vocs["observables"] += list(vocs.pop("constraints"))
+    if routine.generator.name in ("latin_hypercube", "bayesian_exploration"):
+        vocs["objectives"] = dict.fromkeys(vocs["objectives"], "EXPLORE")
+    taken = {*vocs["variables"], *vocs["objectives"], *vocs.get("constraints", ())}
+    return vocs | {"observables": sorted(set(vocs["observables"]) - taken)}
 
 
 def _generator(routine: Routine, record: RunRecord) -> dict[str, Any]:
