@@ -1,0 +1,1 @@
+"""RF watch beside the published recipe and a PCA."""
