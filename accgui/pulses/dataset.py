@@ -6,7 +6,7 @@ import numpy as np
 
 from accgui.pulses import laser
 from accgui.pulses.preprocessing import preprocess
-from accgui.workers import Progress, silent
+from accgui.workers import Progress, part_of, silent
 
 HELD_OUT_SHARE = 0.2
 _BATCH = 100
@@ -26,11 +26,12 @@ def draw_settings(count: int, random: np.random.Generator, reach: float = 1.0) -
     """Each laser twice, before and after its fibre. `reach` multiplies the phases."""
     lasers = (count + 1) // 2
     width_ps = _log_uniform(random, 2, 20, lasers)
+    is_compressed = random.random(lasers) < 0.15
 
     def phase(order: int, largest: float) -> np.ndarray:
         # In powers of the width, as a fixed dispersion does nothing to a long pulse.
         size = random.uniform(-1, 1, lasers) * random.random(lasers) * (random.random(lasers) < 0.8)
-        return reach * largest * size * width_ps**order
+        return np.where(is_compressed, 0, reach * largest * size * width_ps**order)
 
     is_anomalous = random.random(lasers) < 0.25
     dispersion_length_m = width_ps**2 / laser.BETA2_PS2_PER_M
@@ -41,14 +42,14 @@ def draw_settings(count: int, random: np.random.Generator, reach: float = 1.0) -
         family=random.integers(len(laser.FAMILIES), size=lasers),
         width_ps=width_ps,
         order=_log_uniform(random, 1.2, 10, lasers),
-        blur=_log_uniform(random, 0.015, 0.12, lasers),
+        blur=np.maximum(_log_uniform(random, 0.01, 0.12, lasers), 0.08 * (copies > 1)),
         gdd_ps2=phase(2, 0.25),
         tod_ps3=phase(3, 0.02),
         fod_ps4=phase(4, 0.004),
         copies=copies,
         delay_ps=(copies > 1) * random.uniform(0.6, 2, lasers) * width_ps,
         copy_ratio=_log_uniform(random, 0.6, 1 / 0.6, lasers),
-        energy_pj=(0.02 + kerr_phase) / (laser.GAMMA_PER_W_M * fibre_m) * width_ps * copies,
+        energy_pj=(0.02 + kerr_phase) / (laser.GAMMA_PER_W_M * fibre_m) * width_ps,
         fibre_m=fibre_m,
         beta2_ps2_per_m=np.where(is_anomalous, -1, 1) * laser.BETA2_PS2_PER_M,
     )
@@ -72,9 +73,18 @@ def training_count(count: int) -> int:
     return 2 * round(count * (1 - HELD_OUT_SHARE) / 2)
 
 
-def freehand_profiles(
+def widening_profiles(
     count: int, random: np.random.Generator, progress: Progress = silent
 ) -> np.ndarray:
+    """Shapes that are trained on but not mapped: harder-driven lasers, and freehand sums."""
+    freehand = count // 4
+    settings = draw_settings(count - freehand, random, reach=1.3)
+    settings["family"][: len(settings) // 3] = laser.FLAT_TOP  # sharp edges ripple the most
+    lasers = simulate_profiles(settings, part_of(progress, 0, 0.8)).profiles
+    return np.concatenate([lasers, _freehand(freehand, random, part_of(progress, 0.8, 1))])
+
+
+def _freehand(count: int, random: np.random.Generator, progress: Progress) -> np.ndarray:
     """Sums of lopsided bumps, from cusps to sharp steps, some rippled or noisy. No physics."""
     time = np.linspace(-4, 4, 1024)
     profiles = []

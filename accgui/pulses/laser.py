@@ -1,9 +1,10 @@
-"""A photoinjector laser: an envelope, a spectral phase, a pulse stacker, then a fibre."""
+"""A photoinjector laser: an envelope, a spectral phase, a fibre, then a pulse stacker."""
 
 from typing import Any
 
 import numpy as np
 
+from accgui.formatting import quantity
 from accgui.pulses import fibre
 
 FAMILIES = ("Gaussian", "super-Gaussian", "parabolic", "triangular", "flat-top")
@@ -11,7 +12,6 @@ GAUSSIAN, SUPER_GAUSSIAN, PARABOLIC, TRIANGULAR, FLAT_TOP = range(len(FAMILIES))
 GAMMA_PER_W_M = 3e-3
 BETA2_PS2_PER_M = 0.023
 """Silica at 1030 nm. At 1550 nm it has about this size and the other sign."""
-MOST_COPIES = 4
 SAMPLES = 2048
 _SAMPLES_PER_WIDTH = 96
 
@@ -29,6 +29,15 @@ _DEFAULTS = {
     "energy_pj": 100.0,
     "fibre_m": 0.0,  # 0 is before the fibre
     "beta2_ps2_per_m": BETA2_PS2_PER_M,
+}
+_POWERS_OF_TIME = {
+    "width_ps": 1,
+    "delay_ps": 1,
+    "gdd_ps2": 2,
+    "tod_ps3": 3,
+    "fod_ps4": 4,
+    "fibre_m": 2,
+    "energy_pj": -1,
 }
 SETTINGS = np.dtype([(name, np.float32) for name in _DEFAULTS])
 
@@ -70,7 +79,10 @@ def simulate(settings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             knobs["beta2_ps2_per_m"][sent],
             GAMMA_PER_W_M,
         )
-    return ticks * step_ps, fibre.intensity(field)
+    power = fibre.intensity(field)
+    if (stacked := settings["copies"] > 1).any():
+        power[stacked] = _stacked(power[stacked], knobs[stacked], step_ps[stacked])
+    return ticks * step_ps, power
 
 
 def _shaped_field(settings: np.ndarray, time: np.ndarray, step_ps: np.ndarray) -> np.ndarray:
@@ -82,29 +94,44 @@ def _shaped_field(settings: np.ndarray, time: np.ndarray, step_ps: np.ndarray) -
     omega = fibre.angular_frequencies(SAMPLES, step_ps).astype(np.float32)
     phase = fibre.spectral_phase(omega, knobs["gdd_ps2"], knobs["tod_ps3"], knobs["fod_ps4"])
     passband = np.exp(-np.minimum((omega * knobs["blur"] * knobs["width_ps"]) ** 2 / 2, 30))
-    return fibre.filtered(field, passband * fibre.phasor(phase) * _stacker(knobs, omega))
+    return fibre.filtered(field, passband * fibre.phasor(phase))
 
 
-def _stacker(knobs: np.ndarray, omega: np.ndarray) -> np.ndarray:
-    """Delayed copies. Neighbours are in quadrature, so their intensities add, as after crystals."""
+def _stacked(power: np.ndarray, knobs: np.ndarray, step_ps: np.ndarray) -> np.ndarray:
+    """Delayed copies that share the energy. They are cross-polarised, so their intensities add."""
+    omega = fibre.angular_frequencies(SAMPLES, step_ps)
     transfer = np.zeros(omega.shape, np.complex64)
     for copy in range(int(knobs["copies"].max())):
         delay_ps = (copy - (knobs["copies"] - 1) / 2) * knobs["delay_ps"]
-        amplitude = (copy < knobs["copies"]) * knobs["copy_ratio"] ** (copy / 2)
-        transfer += amplitude * fibre.phasor(omega * delay_ps + copy * np.pi / 2)
-    return transfer
+        share = (copy < knobs["copies"]) * knobs["copy_ratio"] ** copy
+        transfer += share * fibre.phasor(omega * delay_ps)
+    return np.maximum(fibre.filtered(power, transfer / transfer[:, :1]).real, 0)
+
+
+def stretched(settings: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """The settings that give the very same shapes, `factors` times as long."""
+    scaled = settings.copy()
+    for name, power in _POWERS_OF_TIME.items():
+        scaled[name] *= factors**power
+    return scaled
 
 
 def describe_settings(record: np.void) -> str:
     """One pulse's settings in a line, leaving out those that do nothing."""
+
+    def amount(name: str, unit: str) -> str:
+        return quantity(float(record[name]), unit, digits=2)
+
     family = int(record["family"])
     order = f" of order {record['order']:.1f}" if family == SUPER_GAUSSIAN else ""
-    parts = [f"{record['width_ps']:.1f} ps {FAMILIES[family]}{order}"]
+    parts = [f"{amount('width_ps', 'ps')} {FAMILIES[family]}{order}"]
     if record["copies"] > 1:
-        parts.append(f"{record['copies']:.0f} copies {record['delay_ps']:.1f} ps apart")
+        parts.append(f"{record['copies']:.0f} copies {amount('delay_ps', 'ps')} apart")
     for name, unit in (("gdd_ps2", "ps²"), ("tod_ps3", "ps³"), ("fod_ps4", "ps⁴")):
         if record[name]:
-            parts.append(f"{name[:3].upper()} {record[name]:.2g} {unit}".replace("-", "−"))
+            parts.append(f"{name[:3].upper()} {amount(name, unit)}")
+    if not record["fibre_m"]:
+        return ", ".join([*parts, "before the fibre"])
     kind = "normal" if record["beta2_ps2_per_m"] > 0 else "anomalous"
-    place = f"after {record['fibre_m']:.0f} m of {kind}" if record["fibre_m"] else "before the"
-    return ", ".join([*parts, f"{record['energy_pj']:.0f} pJ", f"{place} fibre"])
+    through = f"{amount('energy_pj', 'pJ')} through {amount('fibre_m', 'm')} of {kind} fibre"
+    return ", ".join([*parts, through])

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from accgui.errors import InputError
+
 POINTS = 512
 WINDOW_PS = 40.0
 SUPPORT_PS = 30.0
@@ -31,8 +33,14 @@ class Pulse:
     def fwhm_ps(self) -> float:
         return full_width(self.profile) * self.step_ps
 
+    @property
+    def density_per_ps(self) -> np.ndarray:
+        return self.profile / (self.profile.sum(dtype=float) * self.step_ps)
+
     def lasting(self, fwhm_ps: float) -> "Pulse":
         """The same shape, stretched to another full width at half maximum."""
+        if not 0 < fwhm_ps < np.inf:
+            raise InputError(f"a duration must be positive, not {fwhm_ps:g} ps")
         return replace(self, step_ps=fwhm_ps / full_width(self.profile), is_timed=True)
 
 

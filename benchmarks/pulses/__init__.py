@@ -1,0 +1,1 @@
+"""The pulse-shape map against the published recipe, a β-VAE and PCA."""

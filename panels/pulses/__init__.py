@@ -1,0 +1,5 @@
+"""The pulse-shape map."""
+
+from accgui.panels.pulses.panel import PulsesPanel
+
+__all__ = ["PulsesPanel"]
