@@ -1,0 +1,103 @@
+"""Where a model was trained: not just the box around the samples, but the holes inside it.
+
+A setting is trusted if it passes four tests. It is inside the box. It has a sample about as near
+as the samples have one another. So it does in each plane of two inputs, because with many inputs
+all samples are far apart and a hole hides among them. And it keeps to any linear relation that
+the samples obey, as when two magnets were only ever scanned together.
+"""
+
+import itertools
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.spatial import KDTree
+
+_CELLS = 96
+_MOST_INPUTS_FOR_PLANES = 12
+_THIN = 0.2
+"""A direction is a relation if the samples spread along it by less than this of the widest."""
+_BOX_SLACK = 0.01
+_SPACE_SLACK = 1.1
+_PLANE_SLACK = 1.5
+_LEAST_REACH = 0.03
+"""Of the range. A smaller gap between dense samples is no hole."""
+
+
+class Domain:
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.arrays = arrays
+        self._tree = KDTree(arrays["points"])
+        self._planes = np.array(_planes(arrays["points"].shape[1]), dtype=int).reshape(-1, 2).T
+
+    @classmethod
+    def around(cls, settings: np.ndarray) -> "Domain":
+        low, high = settings.min(0), settings.max(0)
+        # An input that never varied is trusted at that value alone.
+        span = np.where(high > low, high - low, 1e-3 * np.abs(low) + 1e-12)
+        points = _distinct((settings - low) / span)
+        pairs = _planes(points.shape[1])
+        planes = [_occupied(points[:, list(pair)]) for pair in pairs]
+        return cls(
+            {
+                "low": low,
+                "span": span,
+                "top": (high - low) / span,
+                "points": points.astype(np.float32),
+                "reach": np.array(_reach(points, _SPACE_SLACK)),
+                "planes": np.array(planes, dtype=bool).reshape(len(pairs), _CELLS, _CELLS),
+                **_relations(points),
+            }
+        )
+
+    def contains(self, settings: np.ndarray) -> np.ndarray:
+        arrays = self.arrays
+        unit = (settings - arrays["low"]) / arrays["span"]
+        # The ends of a few samples fall short of the range that they were drawn from.
+        slack = np.clip(3 / self._tree.n, _BOX_SLACK, 0.08)
+        inside = ((unit >= -slack) & (unit <= arrays["top"] + slack)).all(1)
+        unit = np.where(inside[:, None], unit, 0.0)
+        cells = np.rint(unit.clip(0, 1) * (_CELLS - 1)).astype(int)
+        first, second = self._planes
+        inside &= arrays["planes"][np.arange(len(first)), cells[:, first], cells[:, second]].all(1)
+        inside &= (np.abs((unit - arrays["centre"]) @ arrays["relations"]) <= 1).all(1)
+        distances, _ = self._tree.query(unit[inside], distance_upper_bound=float(arrays["reach"]))
+        inside[inside] = np.isfinite(distances)
+        return inside
+
+
+def _planes(inputs: int) -> list[tuple[int, int]]:
+    has_planes = 2 < inputs <= _MOST_INPUTS_FOR_PLANES
+    return list(itertools.combinations(range(inputs), 2)) if has_planes else []
+
+
+def _distinct(points: np.ndarray) -> np.ndarray:
+    """Repeats would make the samples look closer together than they are."""
+    return points[np.sort(np.unique(points.round(3), axis=0, return_index=True)[1])]
+
+
+def _reach(points: np.ndarray, slack: float) -> float:
+    """How far a trusted setting may be from a sample."""
+    if len(points) < 3:
+        return _LEAST_REACH
+    # The second neighbour: the first is often a twin, and evenly spread samples leave wider gaps.
+    gaps = KDTree(points).query(points[:: 1 + len(points) // 2000], k=3)[0][:, 2]
+    return max(_LEAST_REACH, slack * float(np.quantile(gaps, 0.98)))
+
+
+def _occupied(points: np.ndarray) -> np.ndarray:
+    points = _distinct(points)
+    ticks = np.linspace(0, 1, _CELLS)
+    centres = np.stack(np.meshgrid(ticks, ticks, indexing="ij"), axis=-1)
+    reach = _reach(points, _PLANE_SLACK)
+    return np.isfinite(KDTree(points).query(centres, distance_upper_bound=reach)[0])
+
+
+def _relations(points: np.ndarray) -> dict[str, np.ndarray]:
+    """Directions in which the samples are thin, each scaled so that ±1 is its limit."""
+    centre = points.mean(0)
+    count, inputs = points.shape
+    _, spreads, axes = np.linalg.svd(points - centre, full_matrices=False)
+    # Few samples look thin by chance.
+    thin = axes[(spreads < _THIN * spreads[0]) & (count >= 5 * inputs)].T
+    limits = 1.25 * np.abs((points - centre) @ thin).max(0) + _LEAST_REACH
+    return {"centre": centre, "relations": thin / limits}
