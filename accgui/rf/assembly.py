@@ -35,19 +35,20 @@ class Assembler:
 
     def add(self, updates: Sequence[ArrayUpdate]) -> Pulses | None:
         """The pulses that these updates complete. An array of a wrong length gives one of NaN."""
-        parts = []
+        parts, whole = [], []
         for update in updates:
             is_first = update.channel not in self._heard
             self._heard.add(update.channel)
             if is_first and (not update.values.size or 0 < update.stamp < _NEVER_PROCESSED_BEFORE):
                 continue
             if (rows := self._split(update.values)) is None:
-                parts.append(self._wrong_length(update.stamp))
+                parts += [*self._join(whole), self._wrong_length(update.stamp)]
+                whole = []
             elif len(self._waiting) == 1:
-                stamps = np.full(len(rows), update.stamp)
-                parts.append(self._pulses(rows[:, self._spec.pulse_id :], rows[:, 0], stamps))
+                whole.append((rows, update.stamp))
             else:
                 self._queue(update, rows)
+        parts += self._join(whole)
         if paired := self._pair():
             keys, stamps, values = map(np.array, zip(*paired, strict=True))
             parts.append(self._pulses(values, keys, stamps))
@@ -58,6 +59,15 @@ class Assembler:
         if not values.size or values.size % length or values.dtype.kind not in "iuf":
             return None
         return values.reshape(-1, length).astype(np.result_type(values, np.float32), copy=False)
+
+    def _join(self, arrays: list[tuple[np.ndarray, float]]) -> list[Pulses]:
+        """From the rows and stamps of arrays that hold all the signals."""
+        if not arrays:
+            return []
+        values = np.concatenate([rows[:, self._spec.pulse_id :] for rows, _ in arrays])
+        ids = np.concatenate([rows[:, 0] for rows, _ in arrays])
+        stamps = np.array([stamp for _, stamp in arrays]).repeat([len(rows) for rows, _ in arrays])
+        return [self._pulses(values, ids, stamps)]
 
     def _wrong_length(self, stamp: float) -> Pulses:
         values = np.full((1, *self._shape), np.nan, np.float32)

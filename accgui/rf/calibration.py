@@ -7,7 +7,8 @@ from accgui.rf.scorer import TESTS, Levels
 MOST_FAULTS = 0.12
 """The largest share of the training pulses that may be left out as faults."""
 _OUTLIER_SPREADS = 5
-_NOVELTY = TESTS.index("novelty")
+_MOST_STRETCH = 4.0
+_RANGE, _NOVELTY = TESTS.index("range"), TESTS.index("novelty")
 _GAUSSIAN_WIDTH = 0.25
 """A test's 90th percentile exceeds its median by less than this share under Gaussian noise."""
 
@@ -20,15 +21,24 @@ def fit_levels(tests: np.ndarray) -> Levels:
     excess = np.maximum(tests - start, 0).mean(axis=1, keepdims=True) / share
     decade = np.log(10) * excess * (1 + 1 / np.sqrt(share * count))
     gain = 1 / np.maximum(decade, 0.02 * start + 0.1)
-    doubt = np.maximum((high - median) / (_GAUSSIAN_WIDTH * median + 1e-6), 1) ** 2
     offset = -start * gain - np.log10(share)
+    doubt = _heaviness(median, high)
     # Where the noise is Gaussian, the filters are the better judges; elsewhere, the neighbours.
     novelty_weight = np.clip((np.median(doubt[:_NOVELTY]) - 1) / 4, 0.05, 1)
     gain[_NOVELTY] *= novelty_weight
     offset[_NOVELTY] *= novelty_weight
     doubt[_NOVELTY] = 1
     trusted = 3 + np.log2(doubt).clip(max=3)
-    return Levels(*(each.astype(np.float32) for each in (gain, offset - trusted, doubt, trusted)))
+    slope = np.full_like(doubt, 1 / min(doubt[:_RANGE].max(), _MOST_STRETCH))
+    slope[_RANGE], slope[_NOVELTY] = 1 / min(doubt[_RANGE, 0], _MOST_STRETCH), 1
+    return Levels(*np.array([gain, offset - trusted, doubt, trusted, slope], np.float32))
+
+
+def _heaviness(median: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """How much wider each test's spread is than under Gaussian noise, squared; at least 1."""
+    expected = _GAUSSIAN_WIDTH * median + 1e-6
+    expected[_RANGE] = np.maximum(expected[_RANGE], 1.1)  # the length of a few Gaussian codes
+    return np.asarray(np.maximum((high - median) / expected, 1) ** 2)
 
 
 def find_faults(tests: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ KIND = "rf"
 LAYOUT = 1
 _CHUNK_VALUES = 65_536
 """Scored at a time, which keeps the work in the processor's cache."""
+_SCRATCH_BYTES = 8_000_000
 _LARGEST_DEVIATION = 1e9
 _LARGEST_SCORE = 1e300
 _MOST_STRANGE_SHARE = 0.3
@@ -51,6 +52,9 @@ class Detector:
         self.signals: list[str] = settings["signals"]
         self.shape: tuple[int, int] = self.band.shape[1:]
         self._chunk = max(1, _CHUNK_VALUES // self.band[0].size)
+        # Once glibc has freed a block this large, it keeps the scoring's scratch arrays for reuse,
+        # where it would otherwise ask the kernel for fresh pages on every call.
+        np.empty(_SCRATCH_BYTES, np.uint8)
         self._single = self.scorer._replace(scaling=_in_single_precision(self.scorer.scaling))
 
     @classmethod

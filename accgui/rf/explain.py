@@ -13,6 +13,7 @@ _NORMAL_CODE = 3.0
 """In spreads. The reconstruction goes no further, so that it shows what normal would be."""
 _ROBUST_ROUNDS = 4
 _SMOOTHING = 9
+_GROSS = 20
 _SPIKE_SAMPLES = 4
 
 
@@ -35,8 +36,8 @@ def sample_axis(samples: int, period_s: float | None) -> tuple[np.ndarray, str]:
     return np.arange(samples) * period_s / size, unit
 
 
-def residual_of(detector: Detector, pulse: np.ndarray, rounds: int = 0) -> np.ndarray:
-    """The pulse less its normal likeness. Each round weighs the deviating samples down."""
+def residual_of(detector: Detector, pulse: np.ndarray, is_faulty: bool) -> np.ndarray:
+    """The pulse less its normal likeness. That of a faulty one follows its sound samples."""
     autoencoder = detector.scorer.autoencoder
     with np.errstate(all="ignore"):
         deviations = np.nan_to_num(detector.scorer.scaling.deviations(pulse)[0]).clip(-1e12, 1e12)
@@ -44,7 +45,7 @@ def residual_of(detector: Detector, pulse: np.ndarray, rounds: int = 0) -> np.nd
     codes = (autoencoder.components @ deviations * autoencoder.code_weights).clip(
         -_NORMAL_CODE, _NORMAL_CODE
     )
-    for _ in range(rounds):
+    for _ in range(_ROBUST_ROUNDS * is_faulty):
         weighed = modes / (1 + ((deviations - codes @ modes) / 3) ** 2)
         codes = np.linalg.solve(weighed @ modes.T + np.eye(len(modes)), weighed @ deviations)
         codes = codes.clip(-_NORMAL_CODE, _NORMAL_CODE)
@@ -56,7 +57,7 @@ def residual_of(detector: Detector, pulse: np.ndarray, rounds: int = 0) -> np.nd
 def explain(
     detector: Detector, pulse: np.ndarray, state: State, period_s: float | None = None
 ) -> Explanation:
-    residual = residual_of(detector, pulse, _ROBUST_ROUNDS)
+    residual = residual_of(detector, pulse, state.is_alarm)
     excess = residual / detector.scorer.scaling.gain.reshape(detector.shape)
     reconstruction = np.where(np.isfinite(pulse), pulse - excess, detector.mean)
     if state in (State.DROPOUT, State.STUCK, State.CLIPPED):
@@ -71,6 +72,11 @@ def explain(
     text = f"{detector.signals[signal]} {how} {_place(span, pulse.shape[1], period_s)}"
     if state is State.PERSISTENT_FAULT:
         text += ", faintly but in many pulses"
+    elif not state.is_deviation:  # a trip freezes some signals, and wrecks the others
+        other, (first, last) = _deviating_span(residual)
+        if np.abs(residual[other]).max() > _GROSS * np.abs(residual[signal]).max() > 0:
+            how = _manner(detector, other, excess[other, first : last + 1])
+            text += f", and {detector.signals[other]} {how}"
     return Explanation(reconstruction, residual, signal, span, text)
 
 

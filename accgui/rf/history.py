@@ -27,8 +27,8 @@ class Trace(NamedTuple):
     """(moments, columns): the residual furthest from zero, in units of the noise."""
 
 
-def waterfall_row(detector: Detector, pulse: np.ndarray) -> np.ndarray:
-    residual = residual_of(detector, pulse)
+def waterfall_row(detector: Detector, pulse: np.ndarray, state: int) -> np.ndarray:
+    residual = residual_of(detector, pulse, is_faulty=bool(state))
     samples = residual.shape[1]
     edges = np.linspace(0, samples, min(samples, _WATERFALL_COLUMNS), endpoint=False).astype(int)
     high = np.maximum.reduceat(residual.max(axis=0), edges)
@@ -51,12 +51,12 @@ class History:
         candidates = [pulses.rows([worst_pulse(pulses)])]
         both = Pulses.join(candidates if self._worst is None else [self._worst, *candidates])
         self._worst = both.rows([worst_pulse(both)])
-        if now - self._row_began < ROW_S:
+        if now - self._row_began < 0.85 * ROW_S:
             return
         self.shown, self._worst, self._row_began = self._worst, None, now
         self.revision += 1
         if detector is not None:
-            row = waterfall_row(detector, self.shown.values[0])
+            row = waterfall_row(detector, self.shown.values[0], self.shown.states[0])
             self._rows.append((now, self.shown.scores[0], self.shown.states[0], row))
 
     def trace(self, now: float) -> Trace | None:

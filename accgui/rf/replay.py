@@ -111,5 +111,7 @@ def _trace(pulses: Pulses, detector: Detector | None) -> Trace | None:
         return None
     groups = np.array_split(np.arange(pulses.number), min(ROWS, pulses.number))
     rows = np.array([group[worst_pulse(pulses.rows(group))] for group in groups])
-    waterfall = np.array([waterfall_row(detector, pulses.values[row]) for row in rows])
+    waterfall = np.array(
+        [waterfall_row(detector, pulses.values[n], pulses.states[n]) for n in rows]
+    )
     return Trace(rows.astype(float), pulses.scores[rows], pulses.states[rows], waterfall)

@@ -38,10 +38,12 @@ class Levels(NamedTuple):
     doubt: Array
     """At least 1. A test with a heavy tail counts for less, until it reaches its trusted level."""
     trusted: Array
+    slope: Array
+    """At most 1, beyond that level: heavy-tailed noise goes further than its bulk suggests."""
 
     def apply(self, tests: Array, xp: ModuleType = np) -> Array:
         beyond = tests * self.gain + self.offset
-        return xp.minimum(beyond, beyond * self.doubt) + self.trusted
+        return xp.minimum(beyond * self.slope, beyond * self.doubt) + self.trusted
 
 
 class Neighbours(NamedTuple):

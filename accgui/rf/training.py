@@ -83,7 +83,8 @@ def train(
         notes=_notes(validation, stride),
     )
     band = np.quantile(normal, [0.005, 0.995], axis=0)
-    extras = {"normal_scores": normal_scores, "fault_scores": fault_scores, "band": band}
+    extras = {"normal_scores": normal_scores, "band": band}
+    extras |= {"newest_scores": scores[newest], "fault_scores": fault_scores}
     return StoredModel(card, pack(scorer, health, **extras))
 
 

@@ -14,6 +14,8 @@ from accgui.rf.library import Version
 from accgui.rf.pulses import Pulses
 from accgui.rf.states import State
 
+_LEAST_FIELD = 0.1
+
 
 class Curves(NamedTuple):
     """Each of shape (signals, samples). Without a model there is only the measured one."""
@@ -28,13 +30,21 @@ class Curves(NamedTuple):
         """I and Q as amplitude and phase. The band becomes the span of its corners."""
         if not is_iq(self.signals):
             return self
-        polar = Curves(("amplitude", "phase"), to_polar(self.measured))
+        names = "amplitude", "phase"
         if self.reconstruction is None or self.band is None:
-            return polar
+            return Curves(names, _visible_polar(self.measured))
         corners = [[self.band[i, 0], self.band[q, 1]] for i in (0, 1) for q in (0, 1)]
         around = to_polar(np.array([*corners, self.band.mean(axis=0)]))
         band = np.array([around.min(axis=0), around.max(axis=0)])
-        return polar._replace(reconstruction=to_polar(self.reconstruction), band=band)
+        band[:, 1, np.isnan(_visible_polar(self.band.mean(axis=0))[1])] = np.nan
+        return Curves(names, *map(_visible_polar, (self.measured, self.reconstruction)), band)
+
+
+def _visible_polar(pulse: np.ndarray) -> np.ndarray:
+    """Where there is next to no field, the phase is only noise, and is left out as NaN."""
+    polar = to_polar(pulse)
+    polar[1, polar[0] < _LEAST_FIELD * polar[0].max()] = np.nan
+    return polar
 
 
 class PulseView(NamedTuple):

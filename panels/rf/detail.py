@@ -37,6 +37,7 @@ class Facts(QWidget):
         self.values: dict[str, QLabel] = {}
         grid = QGridLayout()
         grid.setVerticalSpacing(2)
+        grid.setHorizontalSpacing(GAP + 2)
         for position, (name, tip) in enumerate(_FIGURES.items()):
             self.values[name] = label(tip=tip)
             place, line = divmod(position, 3)

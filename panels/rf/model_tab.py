@@ -44,7 +44,7 @@ def _read_entries(cavity: Cavity | None) -> list[_Entry]:
         except InputError as error:
             log.warning("%s", error)
             continue
-        scores = detector.normal_scores, detector.model.weights["fault_scores"]
+        scores = [detector.model.weights[name] for name in ("newest_scores", "fault_scores")]
         entries.append(
             _Entry(version, bool(chosen and chosen[0] == version), detector.card, *scores)
         )

@@ -1,5 +1,7 @@
 """One pulse: its signals over the normal band, and its residual."""
 
+from typing import Any
+
 import numpy as np
 import pyqtgraph as pg
 
@@ -9,6 +11,7 @@ from accgui.shell.plots import Plot, pen
 from accgui.shell.theme import theme
 
 _LARGEST_DRAWN = 1e12
+_THINNED: dict[str, Any] = {"autoDownsample": True, "downsampleMethod": "peak"}
 
 
 def place_label(unit: str) -> str:
@@ -27,8 +30,6 @@ class _PulsePlot(Plot):
         self.span = pg.LinearRegionItem(movable=False, pen=pg.mkPen(None))
         self.span.setZValue(-10)
         self.item.addItem(self.span, ignoreBounds=True)
-        self.item.setClipToView(True)
-        self.item.setDownsampling(auto=True, mode="peak")
         self.item.hideButtons()
         self.item.setMouseEnabled(x=True, y=False)
         self.themed(self._paint_span)
@@ -65,19 +66,24 @@ class _PulsePlot(Plot):
 class SignalPlot(_PulsePlot):
     def __init__(self) -> None:
         super().__init__()
-        self._set_band = self.band("muted", 0.28)
+        self._edges = pg.PlotCurveItem(), pg.PlotCurveItem()
+        self.fill = pg.FillBetweenItem(*self._edges)
+        self.item.addItem(self.fill, ignoreBounds=True)
+        self.themed(lambda: self.fill.setBrush(theme.colour("muted", 0.3)))
         self._band: np.ndarray | None = None
-        self.measured = self.curve("accent", connect="finite")
-        self.reconstruction = self.curve("text", dashed=True)
+        self.measured = self.curve("accent", connect="finite", **_THINNED)
+        self.reconstruction = self.curve("text", dashed=True, connect="finite", **_THINNED)
 
     def show_signal(self, view: PulseView, curves: Curves, index: int, is_marked: bool) -> None:
         name, measured = curves.signals[index], curves.measured[index]
         self.title.setText(name[:24].capitalize() if name.islower() else name[:24])
         self.measured.setData(view.axis, _drawable(measured))
         band = np.empty((2, 0)) if curves.band is None else curves.band[:, index]
-        if self._band is None or not np.array_equal(band, self._band):
+        if self._band is None or not np.array_equal(band, self._band, equal_nan=True):
             self._band = band
-            self._set_band(view.axis[: band.shape[1]], *band)
+            known = np.flatnonzero(np.isfinite(band[0]))
+            for edge, values in zip(self._edges, band, strict=True):
+                edge.setData(view.axis[known], values[known])
         key = [("━", "accent", "measured")]
         self.reconstruction.setVisible(curves.reconstruction is not None)
         if curves.reconstruction is not None:
@@ -85,13 +91,15 @@ class SignalPlot(_PulsePlot):
             key += [("╍", "text", "reconstruction"), ("■", "muted", "normal")]
         self.set_key(key)
         unit = "°" if name.lower().startswith("pha") else "arb. units"
-        self._frame(view, with_unit(name[:14], unit), is_marked, measured, band)
+        self._frame(
+            view, with_unit(name if len(name) < 10 else "value", unit), is_marked, measured, band
+        )
 
 
 class ResidualPlot(_PulsePlot):
     def __init__(self) -> None:
         super().__init__("Residual")
-        self.curves = [self.curve(0), self.curve(2)]
+        self.curves = [self.curve(colour, **_THINNED) for colour in (0, 2)]
 
     def show_residual(self, view: PulseView, indices: list[int]) -> None:
         assert view.explanation is not None
@@ -100,7 +108,7 @@ class ResidualPlot(_PulsePlot):
             curve.setVisible(position < len(indices))
             if position < len(indices):
                 curve.setData(view.axis, residuals[position])
-        names = [view.curves.signals[index][-12:] for index in indices]
+        names = [view.curves.signals[index][-9:] for index in indices]
         key: list[tuple[str, str | int, str]] = [("━", 2 * n, name) for n, name in enumerate(names)]
-        self.set_key(key + [("■", "alarm", "deviating span")] * bool(view.explanation.span))
+        self.set_key(key + [("■", "alarm", "deviation")] * bool(view.explanation.span))
         self._frame(view, "residual (× noise)", True, residuals, np.array([-4.5, 4.5]))

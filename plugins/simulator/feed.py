@@ -12,6 +12,7 @@ from accgui.machine.waveforms import ArrayUpdate, WaveformSpec
 from accgui.plugins.simulator.faults import Fault, FaultBoard
 
 ARRAYS_PER_S = 50
+_ARRAYS_AT_ONCE = 8
 _LONGEST_BACKLOG_S = 2.0
 _DEFAULT_RATE_HZ = {"rf": 1000.0, "profile": 2.0}
 _SOURCES = {
@@ -42,20 +43,23 @@ class _Stream:
         )
         self.batch = pulses_per_array(spec)
         self.period_s = self.batch / (spec.rate or _DEFAULT_RATE_HZ[spec.kind])
-        self.began = time.monotonic()
+        self.began, self.first_stamp = time.monotonic(), time.time()
         self.arrays_made = 0
 
-    def next_arrays(self, faults: list[Fault]) -> list[ArrayUpdate]:
-        pulses = self.source.pulses(self.batch, faults).astype(np.float32, copy=False)
-        ids = (self.arrays_made * self.batch + np.arange(self.batch)) % PULSE_ID_MODULUS
-        self.arrays_made += 1
-        channels = self.spec.channel_names
-        parts = pulses.reshape(self.batch, len(channels), -1).swapaxes(0, 1)
-        if self.spec.pulse_id:
-            parts = np.insert(parts, 0, ids, axis=2)
-        stamp = time.time()
+    def next_arrays(self, count: int, faults: list[Fault]) -> list[ArrayUpdate]:
+        """The next `count` arrays of each channel."""
+        total, channels = count * self.batch, self.spec.channel_names
+        pulses = self.source.pulses(total, faults).reshape(total, len(channels), -1)
+        rows = np.empty((len(channels), total, self.spec.values_per_pulse), np.float32)
+        rows[:, :, 0] = (self.arrays_made * self.batch + np.arange(total)) % PULSE_ID_MODULUS
+        rows[:, :, self.spec.pulse_id :] = pulses.swapaxes(0, 1)
+        arrays = rows.reshape(len(channels), count, -1)
+        first_stamp = self.first_stamp + self.arrays_made * self.period_s
+        self.arrays_made += count
         return [
-            ArrayUpdate(c, part.ravel(), stamp) for c, part in zip(channels, parts, strict=True)
+            ArrayUpdate(channel, own[number], first_stamp + number * self.period_s)
+            for number in range(count)
+            for channel, own in zip(channels, arrays, strict=True)
         ]
 
 
@@ -80,7 +84,8 @@ class SimulatedFeed:
                 stream.arrays_made += missed
                 self.dropped += missed
             while stream.arrays_made < due:
-                updates += stream.next_arrays(self._faults.on_waveform(stream.name))
+                count = min(due - stream.arrays_made, _ARRAYS_AT_ONCE)
+                updates += stream.next_arrays(count, self._faults.on_waveform(stream.name))
         return updates
 
     def is_connected(self, channel: str) -> bool:
