@@ -1,0 +1,5 @@
+"""The Tuning panel."""
+
+from accgui.panels.tuning.panel import TuningPanel
+
+__all__ = ["TuningPanel"]

@@ -1,0 +1,108 @@
+"""A table of any length that follows a live run without losing its selection or its editor."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from accgui.panels.tuning.knobs import Cell
+from accgui.shell.theme import theme
+from accgui.shell.widgets import GAP
+
+Index = QModelIndex | QPersistentModelIndex
+Cells = Callable[[int], Sequence[Cell]]
+_Role, _Flag = Qt.ItemDataRole, Qt.ItemFlag
+_PLAIN = _Flag.ItemIsEnabled | _Flag.ItemIsSelectable
+_ROLES: dict[int, Callable[[Cell], Any]] = {
+    _Role.DisplayRole: lambda cell: cell.text,
+    _Role.EditRole: lambda cell: cell.text,
+    _Role.ForegroundRole: lambda cell: theme.colour(cell.tone) if cell.tone else None,
+    _Role.CheckStateRole: lambda cell: (
+        None if cell.is_ticked is None else Qt.CheckState(2 * cell.is_ticked)
+    ),
+}
+_WIDEST_COLUMN_PX = 260
+
+
+class CellModel(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.headings: Sequence[str] = ()
+        self.count = 0
+        self.cells: Cells = lambda _: ()
+
+    def cell(self, index: Index) -> Cell:
+        return self.cells(index.row())[index.column()]
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return self.count
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.headings)
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        return _ROLES[role](self.cell(index)) if role in _ROLES else None
+
+    def headerData(self, section: int, side: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+        is_heading = role == _Role.DisplayRole and side == Qt.Orientation.Horizontal
+        return self.headings[section] if is_heading and section < len(self.headings) else None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        if not index.isValid() or (cell := self.cell(index)).on_edit is None:
+            return _PLAIN
+        return _PLAIN | (
+            _Flag.ItemIsEditable if cell.is_ticked is None else _Flag.ItemIsUserCheckable
+        )
+
+    def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
+        cell = self.cell(index)
+        # An editor that was only opened must not replace a number by its rounded text.
+        if cell.on_edit and value != cell.text:
+            cell.on_edit(not cell.is_ticked if role == _Role.CheckStateRole else value)
+        return True
+
+
+class CellTable(QTableView):
+    def __init__(self, shares_width: bool = False) -> None:
+        super().__init__()
+        self.content = CellModel()
+        self._topic: object = None
+        self.setModel(self.content)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.AllEditTriggers)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + GAP)
+        header = self.horizontalHeader()
+        header.setStretchLastSection(True)
+        header.setHighlightSections(False)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        if shares_width:
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+
+    def show_rows(self, topic: object, headings: Sequence[str], count: int, cells: Cells) -> None:
+        """While `topic` stays equal, the rows are the same things, and can only grow in number."""
+        model, cached = self.content, functools.cache(cells)
+        if (topic, headings) != (self._topic, model.headings) or count < model.count:
+            model.beginResetModel()
+            self._topic, model.headings, model.count, model.cells = topic, headings, count, cached
+            model.endResetModel()
+        elif count > model.count:
+            model.beginInsertRows(QModelIndex(), model.count, count - 1)
+            model.count, model.cells = count, cached
+            model.endInsertRows()
+        model.cells = cached
+        self.viewport().update()
+
+    def fit_columns(self, least: str) -> None:
+        """To the headings and a few rows. No column is narrower than the text `least`."""
+        model, measure = self.content, self.fontMetrics().horizontalAdvance
+        rows = [model.cells(index) for index in range(0, model.count, 1 + model.count // 10)]
+        for column, heading in enumerate(model.headings[:-1]):
+            width = max(map(measure, [heading, least, *(cells[column].text for cells in rows)]))
+            has_tick = any(cells[column].is_ticked is not None for cells in rows)
+            self.setColumnWidth(column, min(width, _WIDEST_COLUMN_PX) + (2 + 3 * has_tick) * GAP)
