@@ -91,8 +91,9 @@ def writes(
     from accgui.tuning.exchange.outline import WRITE_HEADINGS, write_cells
 
     with _archive() as archive:
-        found = archive.journal.writes(None if run_id is None else archive.run(run_id).id, last)
-    _print_table(WRITE_HEADINGS, map(write_cells, found))
+        run = None if run_id is None else archive.run(run_id)
+        found = archive.journal.writes(run_id, last)
+    _print_table(WRITE_HEADINGS, [write_cells(write, run) for write in found])
 
 
 @app.command("import")

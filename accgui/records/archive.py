@@ -214,7 +214,8 @@ def _store(sql: sqlite3.Connection, record: RunRecord, stored: RunRecord) -> Non
 def _header(row: sqlite3.Row) -> RunRecord:
     fields: dict[str, Any] = {name: row[name] for name in ("id", *_PLAIN_FIELDS)}
     fields |= {name: json.loads(row[name]) for name in _JSON_FIELDS}
-    return RunRecord(**fields | {"ending": Ending(row["ending"])})
+    fields["ending"] = Ending(row["ending"])
+    return RunRecord(**fields)
 
 
 def _evaluation(row: sqlite3.Row) -> Evaluation:

@@ -4,10 +4,8 @@ import csv
 import io
 import itertools
 import re
-import warnings
-import zipfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -25,11 +23,11 @@ from accgui.records.table_layout import (
     find_separator,
     split,
 )
-from accgui.records.text import check_size, read_text
+from accgui.records.text import read_text
+from accgui.records.workbooks import workbook_rows
 
 MAX_TEXT_BYTES = 200_000_000
-MAX_WORKBOOK_BYTES = 100_000_000
-"""Unpacked."""
+MAX_CELLS = 50_000_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", *WORKBOOK_SUFFIXES)
 
@@ -44,7 +42,7 @@ def read_table(path: Path) -> pd.DataFrame:
     "column 2" and so on, and `frame.attrs["has_header"]` is False.
     """
     if _is_workbook(path):
-        return _frame(path, _workbook_rows(path), "\t")
+        return _frame(path, workbook_rows(path), "\t")
     text = read_text(path, MAX_TEXT_BYTES).rstrip("\x1a")
     if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):  # Excel's own first line
         text = text[declared.end() :]
@@ -91,7 +89,7 @@ def _all_numbers(path: Path, text: str, separator: str) -> pd.DataFrame | None:
     head = list(itertools.islice(split(text, separator), SAMPLE_ROWS))
     if len(head) < SAMPLE_ROWS or not (data := find_header(head, separator)[1]):
         return None
-    lines = itertools.islice(each_line(text), data[0].line - 1, None)
+    lines: Iterable[str] = itertools.islice(each_line(text), data[0].line - 1, None)
     first_cells = (cell for row in data for cell in row.cells[:SAMPLE_CELLS])
     if proven_marks(map(meanings, first_cells)) == {","}:
         lines = (line.translate(_DECIMAL_COMMAS) for line in lines)
@@ -115,40 +113,18 @@ def _text_rows(text: str, separator: str) -> list[Row]:
     return rows
 
 
-def _workbook_rows(path: Path) -> list[Row]:
-    """The rows of the sheet that holds the most numbers."""
-    check_size(path, MAX_WORKBOOK_BYTES)
-    try:
-        with zipfile.ZipFile(path) as packed:
-            if sum(member.file_size for member in packed.infolist()) > MAX_WORKBOOK_BYTES:
-                raise InputError(f"{path}: unpacks to more than 100 MB; save it as CSV")
-        with warnings.catch_warnings(action="ignore"):  # openpyxl warns of styles it skips
-            sheets = pd.read_excel(path, None, header=None, dtype=object, na_filter=False)
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl lets its zip and XML errors through as they are
-        raise InputError(f"{path}: not an xlsx workbook, or damaged ({error})") from None
-    grids = [sheet.to_numpy() for sheet in sheets.values()]
-    grid = max(grids, key=lambda grid: sum(isinstance(cell, int | float) for cell in grid.flat))
-    rows = (Row(line, list(map(_cell_text, cells))) for line, cells in enumerate(grid, start=1))
-    return [row for row in rows if any(map(str.strip, row.cells))]
-
-
-def _cell_text(cell: object) -> str:
-    # The exponent keeps a true number such as 1.234 from being taken for a thousand.
-    return f"{cell:.16e}" if isinstance(cell, float) else str(cell)
-
-
 def _columns(path: Path, header: Sequence[str] | None, data: list[Row]) -> dict[str, np.ndarray]:
     width = len(header) if header else Counter(len(row.cells) for row in data).most_common(1)[0][0]
+    if len(data) * width > MAX_CELLS:
+        raise InputError(f"{path}: more than {MAX_CELLS:,} cells")
     grid = np.full((len(data), width), "", dtype=object)
-    for index, (line, cells) in enumerate(data):
-        if len(cells) > width and any(map(str.strip, cells[width:])):
+    for index, (line, row) in enumerate(data):
+        if len(row) > width and any(map(str.strip, row[width:])):
             raise InputError(
-                f"{path}, line {line}: {len(cells)} cells, but the table has {width} "
+                f"{path}, line {line}: {len(row)} cells, but the table has {width} "
                 "columns. If its numbers have decimal commas, separate the cells with semicolons"
             )
-        grid[index, : len(cells)] = cells[:width]
+        grid[index, : len(row)] = row[:width]
     columns: dict[str, np.ndarray] = {}
     for heading, cells in zip(header or [""] * width, grid.T, strict=True):
         heading = restore(heading.strip())
@@ -161,6 +137,6 @@ def _columns(path: Path, header: Sequence[str] | None, data: list[Row]) -> dict[
     return columns
 
 
-def _is_index(cells: Sequence[str]) -> bool:
+def _is_index(cells: Iterable[str]) -> bool:
     """pandas numbers the rows in a column without a name."""
     return all(cell == str(index) for index, cell in enumerate(cells))

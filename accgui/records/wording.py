@@ -13,5 +13,6 @@ def listed(names: Iterable[object], most: int = 8) -> str:
 
 
 def shortened(text: str, most: int = 40) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    """It keeps both ends, because channel names tend to differ in either."""
+    text, tail = " ".join(text.split()), most // 2
+    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"

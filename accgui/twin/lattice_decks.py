@@ -3,12 +3,14 @@
 import os
 import re
 import warnings
+from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from cheetah.converters.utils import fortran_namelist as namelist
+from cheetah.converters.utils import rpn
 
 from accgui.errors import InputError, describe
 from accgui.records.text import read_text
@@ -21,7 +23,8 @@ _NAME = r'("[^"]+"|[^\s:"]+)'
 _LINE = re.compile(_NAME + r"\s*:\s*line\s*(?:\[\w+\]\s*)?=?\s*\((.*)\)")
 _USE = re.compile(r"use\s*,\s*([^,]+).*")
 _CONTROLLER = re.compile(_NAME + r"\s*:\s*(overlay|group|girder|ramper)\b.*")
-_QUOTED_WORD = re.compile(r'=\s*"\s*(\w+|[-+.\de]+)\s*"')  # Cheetah takes k1="kq" as text
+_QUOTED = re.compile(r'(?<==)\s*"([^"]*)"')
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 _STORED = re.compile(r"%(.+?)\s+sto\s+(\w+)")
 _HARMLESS = re.compile(
     r"(title|expand_lattice|no_digested|parser_debug|print|beam|return)\b(?!\s*[:=\[]).*"
@@ -66,7 +69,7 @@ def _take(statement: str, deck: Deck) -> None:
     elif match := _CONTROLLER.fullmatch(statement):
         deck.notices.append(f"Cheetah drops the {match[2]} {match[1]}, and whatever it sets.")
     elif match := _STORED.fullmatch(statement):  # Elegant's way to set a variable
-        deck.context[match[2]] = namelist.evaluate_expression(match[1].strip(), deck.context)
+        deck.context[match[2]] = _reverse_polish(match[1], deck)
     elif not _HARMLESS.fullmatch(statement):
         if re.search(r"\bsuperimpose\b", statement):
             deck.notices.append(f"Cheetah does not superimpose: '{statement[:60]}' has no effect.")
@@ -77,7 +80,25 @@ def _take(statement: str, deck: Deck) -> None:
         )
         if read is None:
             raise InputError("it knows no statement of this form")
-        read(_QUOTED_WORD.sub(r"=\1", statement), deck.context)
+        read(_QUOTED.sub(lambda value: _unquoted(value, deck), statement), deck.context)
+
+
+def _unquoted(value: re.Match[str], deck: Deck) -> str:
+    """Elegant puts an expression in quotes, where Cheetah would take it as text."""
+    try:
+        return repr(_reverse_polish(value[1], deck))
+    except (SyntaxError, TypeError, ValueError):
+        return value[0]
+
+
+def _reverse_polish(expression: str, deck: Deck) -> float:
+    """Numbers are handed over by name, because Cheetah would cut 1e-3 at its sign."""
+    words = expression.split()
+    numbers = {
+        f"_{index}": float(word) for index, word in enumerate(words) if _NUMBER.fullmatch(word)
+    }
+    named = [f"_{index}" if f"_{index}" in numbers else word for index, word in enumerate(words)]
+    return float(rpn.evaluate_expression(" ".join(named), ChainMap(numbers, deck.context)))
 
 
 def _statements(path: Path, opened: list[Path]) -> Iterator[tuple[str, str]]:

@@ -36,6 +36,7 @@ class Details(QTabWidget):
     def show_runs(self, outlines: Sequence[Outline], writes: Sequence[Write]) -> None:
         """`writes` are oldest first."""
         one = outlines[0] if len(outlines) == 1 else None
+        record = one.record if one else None
         if one:
             self.settings.show_list(SETTING_HEADINGS, one.setting_rows())
             count = len(one.record.evaluations)
@@ -45,8 +46,10 @@ class Details(QTabWidget):
             self.settings.show_list(["At the best point", *names], comparison(outlines))
             self.evaluations.show_list((), ())
         self.events.show_list(EVENT_HEADINGS, one.event_rows() if one else ())
-        self.writes.show_rows(WRITE_HEADINGS, len(writes), lambda i: write_cells(writes[-1 - i]))
-        self.notes.show_run(one.record if one else None)
+        self.writes.show_rows(
+            WRITE_HEADINGS, len(writes), lambda i: write_cells(writes[-1 - i], record)
+        )
+        self.notes.show_run(record)
         latest = "latest " if len(writes) == MAX_WRITES else ""
         tabs = (
             ("Start and best" if one else "Side by side", bool(outlines)),

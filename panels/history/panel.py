@@ -1,7 +1,7 @@
 """Joins the list of runs to the plots and details of those selected."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -33,13 +33,15 @@ class _Selection:
     run_ids: list[int]
     records: list[RunRecord]
     writes: list[Write]
+    outlines: list[Outline] = field(compare=False)
 
 
 def _read_selection(archive: Archive, run_ids: list[int], all_writes: bool) -> _Selection:
     records = [archive.run(run_id) for run_id in run_ids[-MAX_COMPARED:]]
-    if all_writes or not records:
-        return _Selection(run_ids, records, archive.journal.writes(limit=MAX_WRITES))
-    return _Selection(run_ids, records, archive.journal.writes(records[0].id, MAX_WRITES))
+    writes = archive.journal.writes(
+        None if all_writes or not records else records[0].id, MAX_WRITES
+    )
+    return _Selection(run_ids, records, writes, [Outline(record).prepared() for record in records])
 
 
 class HistoryPanel(Panel):
@@ -56,6 +58,7 @@ class HistoryPanel(Panel):
         self._load_list = console.bridge.latest_only("Reading the archive", self._show_list)
         self._load_runs = console.bridge.latest_only("Reading the run", self._show_selection)
         self.headline = Headline()
+        self.headline.setMinimumWidth(300)  # else one long word would widen the whole panel
         self.headline.say("Reading the archive…")
         self.transfers = Transfers(self, console, lambda: self.outlines[0].record, self.select_runs)
         self.runs = RunList(self.transfers.import_button)
@@ -124,7 +127,7 @@ class HistoryPanel(Panel):
             return
         if selection != self._on_show or not selection.records:
             self._on_show = selection
-            self.outlines = [Outline(record) for record in selection.records]
+            self.outlines = selection.outlines
             self._say()
             self.plots.show_runs(self.outlines, "" if self.outlines else self._advice())
             self.details.show_runs(self.outlines, selection.writes)

@@ -28,6 +28,7 @@ class RunList(QWidget):
         self._count = label(role="hint")
         header = self.table.horizontalHeader()
         header.setSortIndicatorShown(True)
+        header.setMinimumSectionSize(56)
         header.setSortIndicator(_STARTED, Qt.SortOrder.DescendingOrder)
         header.setStretchLastSection(False)
         header.sortIndicatorChanged.connect(lambda: self._fill(self.selected))
@@ -59,6 +60,7 @@ class RunList(QWidget):
         self._is_filling = True
         self.table.show_list(HEADINGS, [run.cells for run in self.shown])
         header.setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
+        header.setVisible(bool(self.shown))
         self._hide_spare_columns()
         self._select_rows([i for i, run in enumerate(self.shown) if run.id in wanted] or [0])
         self.table.verticalScrollBar().setValue(scrolled)

@@ -16,6 +16,7 @@ from accgui.tuning.exchange.outline import Outline
 
 MAX_MARKERS = 2000
 MAX_NAMED_KNOBS = 8
+_MAX_KEY_LETTERS = 72
 _SHORT_CURVE = 500
 Key = list[tuple[str, Colour, str]]
 
@@ -109,8 +110,11 @@ class RunPlots(QWidget):
             return []
         for index, knob in enumerate(outline.knobs):
             shares = outline.percent_of_range(knob)
-            self.knobs.item.plot(_steps(shares), shares, pen=pen(index), connect="finite")
-        if len(outline.knobs) > MAX_NAMED_KNOBS:
+            every = slice(None, None, 1 + len(shares) // MAX_MARKERS)
+            self.knobs.item.plot(
+                _steps(shares)[every], shares[every], pen=pen(index), connect="finite"
+            )
+        if len(outline.knobs) > MAX_NAMED_KNOBS or len("".join(outline.knobs)) > _MAX_KEY_LETTERS:
             return [("", "muted", f"all {len(outline.knobs)}; choose one on the left")]
         return [("━", index, shortened(knob, 24)) for index, knob in enumerate(outline.knobs)]
 
@@ -147,4 +151,4 @@ def _steps(values: np.ndarray) -> np.ndarray:
 
 def _axis_label(name: str, outlines: Sequence[Outline]) -> str:
     units = dict.fromkeys(filter(None, (each.unit(name) for each in outlines)))
-    return with_unit(shortened(name, 32), " or ".join(units))
+    return with_unit(shortened(name, 24), " or ".join(units))

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from accgui.errors import InputError
-from accgui.records import tables
+from accgui.records import tables, workbooks
 from accgui.records.tables import read_table, write_table
 
 EXPECTED = {"x": [1.5, -2.25], "size (µm)": [1200.0, 4.0]}
@@ -116,9 +116,19 @@ def test_the_workbook_sheet_with_the_numbers_is_read(tmp_path):
     assert read_table(tmp_path / "scan.xlsx").to_dict("list") == {"x": [1.234, 0.1], "y": [2.5, 3]}
 
 
+def test_a_cell_in_the_far_corner_does_not_blow_up_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for number in range(1000):
+        book.active.append([number])
+    book.active["XFD2000"] = 1
+    book.save(tmp_path / "sparse.xlsx")
+    with pytest.raises(InputError, match="more than 10,000,000 cells"):
+        read_table(tmp_path / "sparse.xlsx")
+
+
 def test_oversized_and_damaged_files_are_refused(tmp_path, read, monkeypatch):
     monkeypatch.setattr(tables, "MAX_TEXT_BYTES", 1000)
-    monkeypatch.setattr(tables, "MAX_WORKBOOK_BYTES", 1000)
+    monkeypatch.setattr(workbooks, "MAX_BYTES", 1000)
     with pytest.raises(InputError, match="larger than the limit"):
         read("1,2\n" * 300)
     with zipfile.ZipFile(path := tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as packed:

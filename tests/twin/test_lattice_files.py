@@ -67,7 +67,9 @@ def test_abbreviations_variables_and_included_files(lattice_of, tmp_path):
         "a.bmad", 'title, "x"\ncall, file = "magnets.bmad"\nq[k1] = 2\nl: line = (q, b)'
     )
     elegant = lattice_of(
-        "a.lte", '% 4 2 / sto kq\nq: QUADRUPOLE, L="kq 10 /", K1="kq"\nb: SBEND, L=1\nl: LINE=(q,b)'
+        "a.lte",
+        "% 3 2 - 2e-1 * 10 * sto kq\n"
+        'q: QUADRUPOLE, L="kq 10 /", K1="kq"\nb: SBEND, L=1\nl: LINE=(q,b)',
     )
     for lattice in (bmad, elegant):
         quadrupole, bend = lattice.segment.elements

@@ -101,17 +101,17 @@ def _ranges(
 ) -> tuple[dict[str, tuple[float, float]], dict[str, dict[str, float]]]:
     """The outer range of each variable, and those relative to now."""
     is_relative = document.get("relative_to_current") is True
-    ranges, around_now = {}, {}
+    ranges, unlimited = {}, []
     for name, (low, high) in vocs.variables.items():
         hard = [number(v) for v in sequence(mapping(document.get("vrange_hard_limit")).get(name))]
         if len(hard) == 2 and hard[0] < hard[1]:
             low, high = hard if is_relative else (max(low, hard[0]), min(high, hard[1]))
         elif is_relative:
-            around_now[name] = {}
+            unlimited.append(name)
         ranges[name] = (low, high)
-    if around_now:
+    if unlimited:
         notices.append(
-            f"The file has no hard limits for {listed(around_now)}, so the range around now stays "
+            f"The file has no hard limits for {listed(unlimited)}, so the range around now stays "
             "inside the range that was saved. Widen that if the machine has moved since."
         )
     options = mapping(document.get("vrange_limit_options"))

@@ -24,9 +24,10 @@ def local_time(stamp: float, seconds: bool = False) -> str:
     return datetime.fromtimestamp(stamp).isoformat(" ", "seconds" if seconds else "minutes")
 
 
-def write_cells(write: Write) -> list[str]:
-    """A journal entry under WRITE_HEADINGS."""
-    values = [f"{value:.8g}" for value in (write.before, write.target)]
+def write_cells(write: Write, run: RunRecord | None) -> list[str]:
+    """A journal entry under WRITE_HEADINGS. The journal has no units, but a run may know them."""
+    unit = run.units.get(write.knob, "") if run and run.machine == write.machine else ""
+    values = [f"{value:.8g} {unit}".rstrip() for value in (write.before, write.target)]
     when = local_time(write.time, seconds=True)
     return [when, write.machine, write.knob, *values, write.outcome, write.who, write.why]
 
@@ -36,6 +37,7 @@ class Outline:
 
     def __init__(self, record: RunRecord) -> None:
         self.record = record
+        self._series: dict[str, np.ndarray] = {}
         try:
             self.vocs: Vocs | None = Vocs.model_validate(record.routine.get("vocs"))
         except pydantic.ValidationError:
@@ -109,8 +111,17 @@ class Outline:
         return usable & (violation(vocs, rows) == 0) if vocs else usable
 
     def series(self, name: str) -> np.ndarray:
-        values = np.array(self.record.column(name), dtype=float)
-        return np.where(np.isfinite(values), values, math.nan)
+        if name not in self._series:
+            values = np.array(self.record.column(name), dtype=float)
+            self._series[name] = np.where(np.isfinite(values), values, math.nan)
+        return self._series[name]
+
+    def prepared(self) -> "Outline":
+        """Go through all the rows now, so that another thread can draw at once."""
+        for name in [*self.outputs[:1], *self.knobs]:
+            self.series(name)
+        self.feasible.any()
+        return self
 
     def best_so_far(self, name: str) -> np.ndarray | None:
         """Of an objective, among the feasible points; None for any other name."""

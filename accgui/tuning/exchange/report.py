@@ -34,6 +34,7 @@ def render_report(outline: Outline, writes: Sequence[Write], picture_png: bytes)
     routine = yaml.safe_dump(
         record.routine, sort_keys=False, allow_unicode=True, default_flow_style=None
     )
+    journal = [write_cells(write, record) for write in writes[:MAX_ROWS]]
     parts = [
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
         f"<title>{escape(record.name)}</title><style>{_STYLE}</style></head><body>",
@@ -45,7 +46,7 @@ def render_report(outline: Outline, writes: Sequence[Write], picture_png: bytes)
         _section("Events", EVENT_HEADINGS, outline.event_rows()),
         f'<h2>Notes</h2><p class="notes">{escape(record.notes)}</p>' if record.notes else "",
         _evaluations(outline),
-        _folded("Writes", WRITE_HEADINGS, map(write_cells, writes[:MAX_ROWS]), len(writes)),
+        _folded("Writes", WRITE_HEADINGS, journal, len(writes)),
         f"<details><summary>Routine</summary><pre>{escape(routine)}</pre></details>",
         "</body></html>\n",
     ]

@@ -1,6 +1,7 @@
 """The plots of a report, as one picture."""
 
 import io
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -15,7 +16,7 @@ from accgui.tuning.exchange.outline import Outline
 MAX_OUTPUTS = 4
 MAX_NAMED_KNOBS = 20
 _ACCENT = "#1565d8"
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a dollar in a name is a dollar
     "axes.grid": True,
     "grid.alpha": 0.25,

@@ -86,7 +86,7 @@ def test_the_report_is_one_file_in_which_text_stays_text(archive, tmp_path):
     export_run(run.id, tmp_path / "report.html")
     page = Page((tmp_path / "report.html").read_text(encoding="utf-8"))
     assert "script" not in page.tags
-    assert {MARKUP, "size 9.00 → 2.00 mm", "0.3000 A", "β 2 → 3", "1.2345678"} <= set(page.texts)
+    assert {MARKUP, "size 9.00 → 2.00 mm", "0.3000 A", "β 2 → 3", "1.2345678 A"} <= set(page.texts)
     (picture,) = page.links
     assert base64.b64decode(picture.removeprefix("data:image/png;base64,")).startswith(b"\x89PNG")
 
