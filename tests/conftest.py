@@ -21,7 +21,7 @@ limit_threads()
 settings.register_profile("quick", max_examples=50, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
-pytest_plugins = ["tests.support.windows", "tests.support.iocs"]
+pytest_plugins = ["tests.support.windows", "tests.support.iocs", "tests.support.bench"]
 
 
 @pytest.fixture(autouse=True)

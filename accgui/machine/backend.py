@@ -1,7 +1,7 @@
 """What a control system must offer. Backends register under the `accgui.backends` entry point."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -63,6 +63,19 @@ class HasFaults(Protocol):
         """Each fault's name, and its text in the Simulator menu."""
 
     def set_fault(self, fault: str, active: bool) -> None: ...
+
+
+@runtime_checkable
+class RunsSiteCode(Protocol):
+    """A backend around a site's own code, whose readings are slow, unstamped, and may write."""
+
+    def put_behind(self, ask: Callable[[str, object, float, bool], None]) -> None:
+        """`ask(channel, value, present value, is part of our write)` raises to refuse a write."""
+
+    def set_armed(self, is_armed: bool) -> None:
+        """Once this has returned for False, none of the site's code is still running."""
+
+    def begin_run(self) -> None: ...
 
 
 def open_backend(spec: MachineSpec) -> Backend:

@@ -11,7 +11,7 @@ from types import TracebackType
 from typing import Protocol, Self
 
 from accgui.errors import AccguiError, MachineError, describe
-from accgui.machine.backend import Backend
+from accgui.machine.backend import Backend, RunsSiteCode
 from accgui.machine.claims import claim
 from accgui.machine.machine import POLL_S, KnobLostError, Machine, Setting, Travel
 from accgui.machine.ramps import next_step
@@ -64,21 +64,29 @@ class WriteGate:
         turn = self._turn
         return turn.writer if turn else ""
 
+    @property
+    def turn(self) -> "Turn | None":
+        return self._turn
+
     def arm(self, knobs: Iterable[str] | None = None) -> None:
         """Allow writes to these knobs too; by default, to all."""
         disarm_count = self._disarm_count
         spec = self.machine.spec
         names = list(spec.knobs if knobs is None else knobs)
-        self.machine.setpoints(names)
-        for travel in self.machine.travel(names).values():
-            _require_writable(travel)
-        with self._lock:
-            if disarm_count != self._disarm_count:
-                raise GateClosedError("stopped while arming")
-            if not spec.is_simulator:
-                added = (spec.knobs[name].channel for name in set(names) - self.armed_knobs)
-                self._claims.enter_context(claim(added))
-            self.armed_knobs |= set(names)
+        try:
+            self._tell_site_code(is_armed=True)
+            self.machine.setpoints(names)
+            for travel in self.machine.travel(names).values():
+                _require_writable(travel)
+            with self._lock:
+                if disarm_count != self._disarm_count:
+                    raise GateClosedError("stopped while arming")
+                if not spec.is_simulator:
+                    added = (spec.knobs[name].channel for name in set(names) - self.armed_knobs)
+                    self._claims.enter_context(claim(added))
+                self.armed_knobs |= set(names)
+        finally:
+            self._tell_site_code(self.is_armed)
 
     def disarm(self, reason: str) -> None:
         """Stop. Safe from any thread, and it never waits for the machine."""
@@ -89,6 +97,7 @@ class WriteGate:
                 listener(reason)
             if self._turn:
                 self._turn.end(reason)
+            self._tell_site_code(is_armed=False)
             self._claims.close()
         if was_armed:
             log.info("Disarmed: %s", reason)
@@ -102,6 +111,10 @@ class WriteGate:
                 raise GateBusyError(f"{self._turn.writer} is moving the machine: pause it first")
             self._turn = Turn(self, writer, run_id)
             return self._turn
+
+    def _tell_site_code(self, is_armed: bool) -> None:
+        if isinstance(self._backend, RunsSiteCode):
+            self._backend.set_armed(is_armed)
 
     def _send(self, turn: "Turn", channel: str, value: float) -> Future[None]:
         with self._lock:
@@ -118,7 +131,7 @@ class Turn:
         """The last set-point sent to each knob; once confirmed, the one reached."""
         self._gate = gate
         self._machine = gate.machine
-        self._run_id = run_id
+        self.run_id = run_id
         self._ended = threading.Event()
         self._why_ended = ""
 
@@ -233,7 +246,7 @@ class Turn:
         spec = self._machine.spec
         who = f"{getpass.getuser()}: {self.writer}"
         writes = [
-            Write(spec.name, name, spec.knobs[name].channel, here[name], to, who, why, self._run_id)
+            Write(spec.name, name, spec.knobs[name].channel, here[name], to, who, why, self.run_id)
             for name, to in step.items()
         ]
         try:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from accgui.documents import unknown
 from accgui.errors import InputError, MachineError
-from accgui.machine.backend import Backend, ChannelInfo
+from accgui.machine.backend import Backend, ChannelInfo, RunsSiteCode
 from accgui.machine.readings import Reading, State
 from accgui.machine.spec import KnobSpec, MachineSpec, ReadingSpec
 
@@ -71,6 +71,8 @@ class Machine:
     def __init__(self, spec: MachineSpec, backend: Backend) -> None:
         self.spec = spec
         self._backend = backend
+        self.measures_on_demand = isinstance(backend, RunsSiteCode)
+        """Each read of a reading is a new measurement, so none is taken without need."""
         self.console_permits: dict[str, Callable[[], str]] = {}
         """Permits that the console supplies. Each returns why it is not met, or ""."""
 
@@ -138,7 +140,8 @@ class Machine:
             for name, spec in waiting.items():
                 reading = readings[spec.channel]
                 has_advanced = reading.stamp > stamps.get(name, math.inf)
-                if spec.on_change or has_advanced or not reading.is_connected:
+                is_new = has_advanced or spec.on_change or self.measures_on_demand
+                if is_new or not reading.is_connected:
                     taken[name] = reading
                 elif is_late:
                     taken[name] = (

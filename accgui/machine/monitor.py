@@ -51,15 +51,23 @@ class Monitor:
 
     def _poll(self) -> None:
         armed_before = self._gate.armed_knobs
-        readings = self._gate.machine.read(self._spec.channels())
+        machine, channels = self._gate.machine, self._spec.channels()
+        if machine.measures_on_demand:
+            measured = {spec.channel for spec in self._spec.readings.values()}
+            channels = [channel for channel in channels if channel not in measured]
+        readings = machine.read(channels)
         for spec in self._spec.readings.values():
-            if not spec.on_change:
+            if not spec.on_change and spec.channel in readings:
                 readings[spec.channel] = self._aged(spec.channel, readings[spec.channel])
         self.latest = readings
         for name in armed_before & self._gate.armed_knobs:
             knob = self._spec.knobs[name]
             for channel in filter(None, (knob.channel, knob.readback)):
-                if not readings[channel].is_connected and self._gate.is_armed:
+                if (
+                    channel in readings
+                    and not readings[channel].is_connected
+                    and self._gate.is_armed
+                ):
                     reason = f"{name} ({channel}) is {readings[channel].state}"
                     self._gate.disarm(reason)
                     log.warning("%s, so the machine was disarmed", reason)

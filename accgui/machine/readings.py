@@ -17,6 +17,7 @@ class State(StrEnum):
     NOT_FINITE = "not finite (NaN or infinite)"
     NOT_SCALAR = "not a single number"
     STALE = "stale"
+    NOT_LOADED = "not loaded until the machine is armed"
 
 
 @dataclass(frozen=True, slots=True)

@@ -122,6 +122,14 @@ class SimulatorSpec(Section):
     seed: int | None = None
 
 
+class BadgerSpec(Section):
+    plugins: RelativePath
+    """The folder that holds `environments` and `interfaces`. Its code is run."""
+    environment: str
+    params: dict[str, Any] = {}
+    """The environment's parameters."""
+
+
 class MachineSpec(Section):
     version: Literal[1] = 1
     name: str = Field(min_length=1)
@@ -134,6 +142,7 @@ class MachineSpec(Section):
     waveforms: dict[str, WaveformSpec] = {}
     model: LatticeSpec | None = None
     simulator: SimulatorSpec = SimulatorSpec()
+    badger: BadgerSpec | None = None
     options: dict[str, Any] = {}
     """Settings of a plugin backend."""
 

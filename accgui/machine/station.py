@@ -1,14 +1,16 @@
 """One connected machine, with its gate and its monitor."""
 
+import functools
 from collections.abc import Mapping
 from types import TracebackType
 from typing import Self
 
 from accgui.errors import InputError
-from accgui.machine.backend import HasFaults, HasWaveforms, open_backend
+from accgui.machine.backend import Backend, HasFaults, HasWaveforms, RunsSiteCode, open_backend
 from accgui.machine.gate import Journal, WriteGate
 from accgui.machine.machine import Machine, Setting
 from accgui.machine.monitor import Monitor
+from accgui.machine.side_writes import authorise
 from accgui.machine.spec import MachineSpec
 from accgui.machine.waveforms import FeedOpener
 from accgui.workers import Progress, silent
@@ -17,12 +19,15 @@ from accgui.workers import Progress, silent
 class Station:
     """Built without waiting; `connect`, or a `with` block, waits. It starts disarmed."""
 
-    def __init__(self, spec: MachineSpec, journal: Journal) -> None:
+    def __init__(self, spec: MachineSpec, journal: Journal, backend: Backend | None = None) -> None:
         self.spec = spec
-        self._backend = open_backend(spec)
+        self._backend = backend or open_backend(spec)
         self.machine = Machine(spec, self._backend)
         self.gate = WriteGate(self.machine, self._backend, journal)
         self.monitor = Monitor(self.gate)
+        self.site_code = self._backend if isinstance(self._backend, RunsSiteCode) else None
+        if self.site_code:
+            self.site_code.put_behind(functools.partial(authorise, self.gate))
 
     def __enter__(self) -> Self:
         try:

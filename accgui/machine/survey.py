@@ -106,6 +106,8 @@ def _read_until_fresh(station: Station) -> dict[str, Reading]:
     first = station.machine.read(spec.channels())
     unchanged = {r.channel for r in spec.readings.values() if not r.on_change}
     unchanged = {channel for channel in unchanged if first[channel].is_usable}
+    if station.machine.measures_on_demand:
+        return first
     deadline = time.monotonic() + spec.timeout
     while unchanged and time.monotonic() < deadline:
         time.sleep(5 * POLL_S)

@@ -1,6 +1,8 @@
 """The journal of writes: who moved what, when, from where to where, why, and how it went."""
 
 import logging
+import math
+import sqlite3
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -62,4 +64,9 @@ class WriteJournal:
                 "ORDER BY id DESC LIMIT :limit",
                 {"run": run_id, "limit": limit},
             ).fetchall()
-        return [Write(**{column: row[column] for column in _COLUMNS}) for row in reversed(rows)]
+        return [_write(row) for row in reversed(rows)]
+
+
+def _write(row: sqlite3.Row) -> Write:
+    unknown = {column: math.nan for column in ("before", "target") if row[column] is None}
+    return Write(**{column: row[column] for column in _COLUMNS} | unknown)  # SQLite has no NaN

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from accgui.errors import MachineError
 from accgui.formatting import setpoint
-from accgui.machine import Setting, Station, Travel
+from accgui.machine import ChannelInfo, Setting, State, Station, Travel
 from accgui.shell.bridge import Bridge
 from accgui.shell.dialogs import Dialog, present
 from accgui.shell.widgets import Table, label
@@ -57,7 +57,9 @@ def _armable(station: Station) -> tuple[dict[str, Travel], Setting, dict[str, st
     infos = station.machine.describe(c for c, reading in readings.items() if reading.is_usable)
     travels, locked = {}, {}
     for name, knob in knobs.items():
-        if (info := infos.get(knob.channel)) is None:
+        if readings[knob.channel].state is State.NOT_LOADED:
+            travels[name] = Travel(name, knob, ChannelInfo())
+        elif (info := infos.get(knob.channel)) is None:
             locked[name] = f"{knob.channel} is {readings[knob.channel].state}"
         elif not info.is_writable:
             locked[name] = f"{knob.channel} is not writable"

@@ -39,3 +39,12 @@ _ALIASES = {
 def canonical_name(name: str) -> str:
     spelled = name.strip().lower().replace("-", "_").replace(" ", "_")
     return _ALIASES.get(spelled, spelled)
+
+
+def to_xopt_beta(beta: float) -> float:
+    """Ours is in μ + β·σ. Xopt, BoTorch and Badger use μ + √β·σ."""
+    return beta**2
+
+
+def from_xopt_beta(beta: float) -> float:
+    return float(beta**0.5)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from accgui.errors import MachineError
 from accgui.machine import GateClosedError, HoldError, Setting, Station
-from accgui.machine.gate import require_unmoved
+from accgui.machine.gate import Turn, require_unmoved
 from accgui.records.runs import Evaluation, Status
 from accgui.tuning.controls import Controls, PausedError, Request
 from accgui.tuning.meter import CriticalError, Meter
@@ -32,10 +32,7 @@ class Driver:
 
     def move(self, target: Setting, why: str, between_steps: Callable[[], object] = bool) -> None:
         """With no checks but the gate's: for a restore or a retreat."""
-        record = self._recorder.state.record
-        turn = self._controls.turn(
-            self._station.gate, f"run {record.id} ({record.name})", record.id
-        )
+        turn = self._turn()
         turn.sent.clear()
 
         def note_position() -> None:
@@ -55,6 +52,8 @@ class Driver:
     def evaluate(self, request: Request) -> None:
         """Move and measure. Whatever happens, a move leaves a row, so none is ever lost."""
         before = self.here
+        if self._station.gate.is_armed:
+            self._turn()
         try:
             if request.setting:
                 self._explore(request)
@@ -117,6 +116,12 @@ class Driver:
             return False
         raise MachineError(f"held for more than {limit_s:g} s: {self._recorder.state.alert}")
 
+    def begin(self) -> None:
+        if self._station.gate.is_armed and self._station.site_code:
+            self._turn()
+            self._station.site_code.begin_run()
+            self.adopt_outside_changes()
+
     def require_undisturbed(self) -> None:
         machine = self._station.machine
         require_unmoved(self.here, machine.setpoints(self.here), machine.travel(self.here))
@@ -135,6 +140,12 @@ class Driver:
             self._last_good = now
             self._recorder.show(here=now)
         return changes
+
+    def _turn(self) -> Turn:
+        record = self._recorder.state.record
+        return self._controls.turn(
+            self._station.gate, f"run {record.id} ({record.name})", record.id
+        )
 
     def _explore(self, request: Request) -> None:
         before, routine = self.here, self._recorder.state.routine

@@ -40,6 +40,8 @@ class Meter:
     def glance(self, here: Setting) -> None:
         """Before a move: is all well right now?"""
         self._machine.require_permits()
+        if self._machine.measures_on_demand:
+            return
         seen = self._machine.read(spec.channel for spec in self._needed.values())
         readings = {n: require_usable(n, s, seen[s.channel]) for n, s in self._needed.items()}
         self._require_safe(self._extend(here, readings))

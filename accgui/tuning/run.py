@@ -63,6 +63,7 @@ class Run:
         self._driver = Driver(station, self.controls, self._recorder)
         self._queue: deque[Request] = deque([_AS_FOUND])
         self._needs_background = bool(routine.background)
+        self._has_begun = False
         self._critical = ""
         self._finishing = ""
         self._hold = ""
@@ -152,6 +153,9 @@ class Run:
             return Ending.FAILED, f"{self._critical}. The start was restored."
         elif self._hold:
             return self._sit_out_hold()
+        elif not self._has_begun:
+            self._driver.begin()
+            self._has_begun = True
         elif self._needs_background and not self.controls.is_finishing:
             self._driver.measure_background()
             self._needs_background = False

@@ -16,7 +16,6 @@ from accgui.records.archive import Archive
 from accgui.records.runs import Ending, RunRecord
 from accgui.tuning import plan
 from accgui.tuning.advice import Advisor
-from accgui.tuning.controls import StoppedError
 from accgui.tuning.routine import Routine, read_with_machine
 from accgui.tuning.run import Run
 
@@ -77,7 +76,6 @@ class SequenceRun:
         key = quote(f"{sequence.name} on {station.spec.name}", safe=" ")
         self._path = home() / "sequences" / f"{key}.yaml"
         self._records = self._recall()
-        self._index = 0
 
     @property
     def knobs(self) -> list[str]:
@@ -86,7 +84,8 @@ class SequenceRun:
 
     @property
     def results(self) -> list[SectionResult]:
-        records = self._records | ({self._index: self.run.state.record} if self.run else {})
+        live = {self.run.state.record.id: self.run.state.record} if self.run else {}
+        records = {index: live.get(r.id, r) for index, r in self._records.copy().items()}
         sections = enumerate(self.sequence.sections)
         return [SectionResult(section.name, records.get(index)) for index, section in sections]
 
@@ -106,15 +105,13 @@ class SequenceRun:
                 self._remember()
                 self._station.move(self.sequence.good_tune, f"{self.sequence.name}: the good tune")
             for index, result in enumerate(self.results):
-                if stops:
-                    raise StoppedError(stops[0])
-                if not result.is_done and not self._tune(index, seed, attending):
+                if not result.is_done and not self._tune(index, seed, attending, stops):
                     break
         finally:
             gate.on_disarm.remove(stops.append)
         return self.results
 
-    def _tune(self, index: int, seed: int | None, attending: bool) -> bool:
+    def _tune(self, index: int, seed: int | None, attending: bool, stops: list[str]) -> bool:
         routine = self.sequence.sections[index]
         record = self._records.get(index) or self._archive.add_run(
             RunRecord(
@@ -127,10 +124,13 @@ class SequenceRun:
         self._records[index] = record
         self._remember()  # before it runs, so that a killed console can go on too
         parts = routine, self._station, self._archive, self._advisor
-        self.run = None
-        self._index = index
-        self.run = Run(*parts, seed=seed, attending=attending, continuing=record)
-        self._records[index] = self.run.execute().record
+        run = Run(*parts, seed=seed, attending=attending, continuing=record)
+        previous, self.run = self.run, run
+        if previous and previous.controls.is_paused:  # a pause between two sections still holds
+            run.controls.pause()
+        if stops:
+            run.controls.on_disarm(stops[0])
+        self._records[index] = run.execute().record
         return self._records[index].ending is Ending.FINISHED
 
     def _recall(self) -> dict[int, RunRecord]:

@@ -21,6 +21,7 @@ from accgui.workers.jobs import Progress, silent
 SPAWN = multiprocessing.get_context("spawn")
 _POLL_S = 0.05
 _CANCEL_GRACE_S = 3.0
+_STUCK_AFTER_S = 15.0
 _BACKGROUND_NICENESS = 10
 
 log = logging.getLogger(__name__)
@@ -143,13 +144,24 @@ class Worker:
     def _exchange(self, request: object, check_patience: Callable[[], None]) -> Any:
         check_patience()
         if not self._child.process.is_alive():
-            log.warning("%s had stopped, and was restarted", self.name)
+            log.info("%s had stopped, and was restarted", self.name)
             self._child, self._reply_is_owed = self._spawn(), False
         if self._reply_is_owed:
-            self._receive(check_patience)
+            self._discard_late_reply(check_patience)
         self._child.pipe.send(request)
         self._reply_is_owed = True
         return self._receive(check_patience)
+
+    def _discard_late_reply(self, check_patience: Callable[[], None]) -> None:
+        """A worker that is stuck in an abandoned call must not block every later one."""
+        deadline = time.monotonic() + _STUCK_AFTER_S
+        while not self._child.pipe.poll(_POLL_S) and time.monotonic() < deadline:
+            check_patience()
+        if self._child.pipe.poll():
+            self._child.pipe.recv()
+        else:
+            self.kill()
+            self._child = self._spawn()
 
     def _receive(self, check_patience: Callable[[], None]) -> Any:
         while not self._child.pipe.poll(_POLL_S):

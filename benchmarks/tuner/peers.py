@@ -43,6 +43,7 @@ def _bayesian(build: Callable[..., object], **settings: object) -> Peer:
                 for name, (lo, hi) in problem.bounds.items()
             }
         generator = build(vocs=vocs(problem), **settings)
+        generator.numerical_optimizer.max_time = None  # a busy computer must not handicap it
         generator.add_data(pd.DataFrame(rows))
         while True:
             try:

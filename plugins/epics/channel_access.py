@@ -93,9 +93,6 @@ class ChannelAccess:
         ca.flush_io()
         return done
 
-    def close(self) -> None:
-        """pyepics shares channels across the process, so they stay open until it exits."""
-
     def _channel(self, name: str) -> tuple[Any, float]:
         """The channel's id, and until when its first connection is worth waiting for."""
         with self._lock:

@@ -17,6 +17,7 @@ from accgui.errors import InputError
 from accgui.machine import MachineSpec
 from accgui.machine.backend import Backend, HasFaults, HasWaveforms, open_backend
 from accgui.machine.waveforms import Feed
+from accgui.plugins.epics.records import PVA
 from accgui.plugins.simulator.feed import pulses_per_array
 
 SHOT_PERIOD_S = 0.04
@@ -28,7 +29,7 @@ def served_spec(spec: MachineSpec, prefix: str) -> MachineSpec:
     """The machine as the simulator, under names that cannot clash with the real one's."""
 
     def rename(channel: str) -> str:
-        name = prefix + channel.removeprefix("pva://").replace(".", ":")
+        name = prefix + channel.removeprefix(PVA).replace(".", ":")
         if not _RECORD_NAME.fullmatch(name):
             raise InputError(f"'{name}' is not a valid name for an EPICS record")
         return name

@@ -1,7 +1,10 @@
 """What an EPICS record's fields mean, over either protocol."""
 
+import math
+
 from accgui.machine import Reading, State
 
+PVA = "pva://"
 _EPICS_EPOCH_S = 631_152_000  # 1990, the stamp of a record that has never processed
 _INVALID_SEVERITY = 3
 
@@ -9,7 +12,8 @@ _INVALID_SEVERITY = 3
 def record_reading(value: float, stamp: float, severity: int) -> Reading:
     if stamp <= _EPICS_EPOCH_S:
         return Reading(value, stamp, State.NEVER_PROCESSED, severity)
-    state = State.INVALID if severity >= _INVALID_SEVERITY else State.OK
+    is_invalid = severity >= _INVALID_SEVERITY and math.isfinite(value)  # NaN names itself
+    state = State.INVALID if is_invalid else State.OK
     return Reading(value, stamp, state, severity)
 
 

@@ -13,6 +13,7 @@ from accgui.machine import ChannelInfo, MachineSpec, Reading, State
 from accgui.machine.readings import DISCONNECTED
 from accgui.machine.spec import PermitSpec
 from accgui.machine.waveforms import FeedOpener
+from accgui.plugins.simulator.counters import Counter
 from accgui.plugins.simulator.faults import Fault, FaultBoard
 from accgui.plugins.simulator.feed import SimulatedFeed
 from accgui.plugins.simulator.supplies import Supply
@@ -30,6 +31,9 @@ class SimulatorBackend:
         self._lock = threading.Lock()
         self._supplies: dict[str, Supply] = {}
         self._knob_at = {knob.channel: name for name, knob in spec.knobs.items()}
+        self._counters = {
+            name: Counter(counter, self._rng) for name, counter in spec.simulator.counters.items()
+        }
         self._shot: dict[str, Reading] = {}
         self._tracked: tuple[dict[str, float] | None, dict[str, float]] = (None, {})
         target = "accgui.plugins.simulator.optics:Optics"
@@ -106,11 +110,15 @@ class SimulatorBackend:
             return dict(self._shot)
 
     def _take_shot(self) -> dict[str, Reading]:
-        exact = self._track()
         now = time.time()
+        exact = self._track()
         shot = {}
         for name, reading in self._spec.readings.items():
-            if Fault.BEAM_LOSS in self._faults:
+            has_beam = Fault.BEAM_LOSS not in self._faults
+            if counter := self._counters.get(name):
+                counter.implant(exact[name] * has_beam, now * self._spec.simulator.clock_speed)
+                shot[reading.channel] = Reading(counter.count_rate(), now)
+            elif not has_beam:
                 shot[reading.channel] = Reading(0.0, now, State.INVALID, severity=3)
             else:
                 noise = self._rng.normal(1, self._spec.simulator.noise)

@@ -1,0 +1,116 @@
+"""The compute process's side of the Advisor."""
+
+import functools
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from accgui.documents import unknown
+from accgui.errors import InputError
+from accgui.machine import Setting
+from accgui.tuning import analysis, plan
+from accgui.tuning.advice import Assessment, Insight, Question, Slice, Suggestion
+from accgui.tuning.generators import stock
+from accgui.tuning.generators.beliefs import Beliefs
+from accgui.tuning.generators.default import FEWEST_FOR_MODEL, DefaultTuner
+from accgui.tuning.generators.observations import Observations, as_frame
+from accgui.tuning.routine import Routine
+
+_SLICE_POINTS = 121
+_PLANE_POINTS = 51
+
+
+class Compute:
+    """Every question carries all its data, so a restarted process loses nothing."""
+
+    def __init__(self) -> None:
+        warnings.simplefilter("ignore")  # BoTorch warns of every hard fit
+        self._stock = stock.StockTuner()
+        # One for each of the latest runs: the panel may show one while another runs.
+        self._default = functools.lru_cache(2)(lambda run_id: DefaultTuner())
+
+    def check(self, routine: Routine) -> None:
+        if routine.generator.name != "default":
+            stock.build(routine, {})
+            return
+        for key in routine.generator.model_extra or {}:
+            raise InputError(f"{routine.name}: generator: {unknown('key', key, ['name', 'beta'])}")
+
+    def suggest(self, question: Question) -> Suggestion:
+        routine = question.routine
+        frame = _frame(question)
+        seen = Observations(routine.vocs, frame)
+        box = plan.reachable_box(routine, question.here)
+        setting = None
+        if routine.generator.name != "default" and len(seen.x):
+            self._stock.catch_up(question, frame)
+            # Xopt's Bayesian generators need a few points, and fail until one is feasible.
+            is_ready = len(seen.x) >= FEWEST_FOR_MODEL and seen.is_feasible.any()
+            if is_ready or not self._stock.needs_data:
+                setting = self._stock.suggest(question)
+        if setting is None:
+            rng = np.random.default_rng([question.seed, len(frame), len(question.skipped)])
+            setting = self._default(question.run_id).propose(
+                seen, routine.generator.beta, rng, box, routine.critical, question.skipped
+            )
+        return self.predict(question, plan.confine(setting, box))
+
+    def predict(self, question: Question, setting: Setting) -> Suggestion:
+        if (beliefs := self._beliefs(question)) is None:
+            return Suggestion(setting)
+        point = beliefs.seen.point(question.here | setting)[None]
+        outputs = question.routine.vocs.outputs
+        return Suggestion(setting, {name: beliefs.estimates(name, point)[0] for name in outputs})
+
+    def assess(self, question: Question) -> Assessment:
+        routine, rows = question.routine, question.evaluations
+        if not rows or (beliefs := self._beliefs(question)) is None:
+            return Assessment(analysis.best_index(routine, rows, question.here))
+        seen = beliefs.seen
+        own = np.flatnonzero(seen.is_complete[-len(rows) :])
+        x = seen.x[len(seen.x) - len(own) :]
+        modelled = dict(zip(own, beliefs.estimates(routine.vocs.objective, x), strict=True))
+        merit = np.full(len(rows), -np.inf)
+        merit[own] = beliefs.merit_at(x)
+        goes_by_reading = routine.generator.name == "caribu"  # as published
+        best = analysis.best_index(routine, rows, question.here, None if goes_by_reading else merit)
+        return Assessment(best, tuple(map(modelled.get, range(len(rows)))), beliefs.is_flat)
+
+    def insight(self, question: Question, knob: str, second: str | None) -> Insight | None:
+        if (beliefs := self._beliefs(question)) is None:
+            return None
+        seen, best = beliefs.seen, self.assess(question).best
+        centre = seen.x[-1] if best is None else seen.point(question.evaluations[best].values)
+        weights = beliefs.objective.model.kernel.metric.norm(dim=1).numpy() * (
+            np.ptp(seen.x, axis=0) > 0
+        )
+        relevance = dict(zip(seen.knobs, (weights / (weights.sum() or 1)).tolist(), strict=True))
+        across = _slice(beliefs, question.routine, centre, [knob], _SLICE_POINTS)
+        if second in (None, knob):
+            return Insight(relevance, across, None)
+        plane = _slice(beliefs, question.routine, centre, [str(second), knob], _PLANE_POINTS)
+        return Insight(relevance, across, plane)
+
+    def _beliefs(self, question: Question) -> Beliefs | None:
+        seen = Observations(question.routine.vocs, _frame(question))
+        return self._default(question.run_id).beliefs(seen)
+
+
+def _frame(question: Question) -> pd.DataFrame:
+    return as_frame(question.routine.vocs, question.earlier + question.evaluations)
+
+
+def _slice(
+    beliefs: Beliefs, routine: Routine, centre: np.ndarray, knobs: list[str], points: int
+) -> Slice:
+    grids = np.meshgrid(*[np.linspace(0, 1, points)] * len(knobs), indexing="ij")
+    x = np.tile(centre, (grids[0].size, 1))
+    for name, grid in zip(knobs, grids, strict=True):
+        x[:, beliefs.seen.knobs.index(name)] = grid.ravel()
+    shape = grids[0].shape
+    value, low, high = beliefs.interval(routine.vocs.objective, x).reshape(3, *shape)
+    acquisition = beliefs.acquisition(x, routine.generator.beta, routine.critical).reshape(shape)
+    acquisition = np.maximum(acquisition - acquisition.max(), -6)  # violations would flatten it
+    scaled = (acquisition - acquisition.min()) / (np.ptp(acquisition) or 1)
+    return Slice(np.linspace(*routine.vocs.variables[knobs[0]], points), value, low, high, scaled)

@@ -1,0 +1,1 @@
+"""Tuners, as Xopt generators. They need torch, so they run in the compute process."""

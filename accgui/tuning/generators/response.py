@@ -1,0 +1,74 @@
+"""One output as a function of the knobs in the unit box: a warp and a Gaussian process."""
+
+import numpy as np
+import torch
+
+from accgui.tuning.generators.gaussian_process import (
+    GaussianProcess,
+    Kernel,
+    P,
+    fit_kernel,
+    log_evidence,
+)
+from accgui.tuning.generators.warps import Warp, candidate_warps
+
+MOST_POINTS = 256
+_FEWEST_TO_CHOOSE_WARP = 8
+
+
+class Response:
+    """Larger values are better. `earlier` is the fit before the latest points came."""
+
+    def __init__(
+        self,
+        x: np.ndarray,
+        values: np.ndarray,
+        earlier: "Response | None" = None,
+        pessimism: float = 0,
+        zero: bool = False,
+    ) -> None:
+        """`pessimism` lowers the value expected far from the data, in standard deviations."""
+        start = earlier.model.kernel if earlier and earlier.dimensions == x.shape[1] else None
+        self.dimensions = x.shape[1]
+        self.warp = _choose_warp(x, values, start) if not zero else Warp()
+        kept = _most_useful(x, values)
+        inputs, warped = torch.from_numpy(x[kept]), self.warp(values[kept])
+        self._scale = float(warped.std()) or abs(float(warped[0])) or 1.0
+        self._level = float(warped.mean()) - pessimism * self._scale
+        if zero:
+            self._scale, self._level = float(np.sqrt(np.mean(warped**2))) or 1.0, 0.0
+        outputs = torch.from_numpy(self.standardise(values[kept]))
+        fit_on = outputs - P("FITC", 0) * pessimism
+        kernel = fit_kernel(inputs, fit_on, start, int(P("IT", 12)) if start else 40)
+        self.model = GaussianProcess(inputs, outputs, kernel)
+
+    def standardise(self, values: np.ndarray) -> np.ndarray:
+        return (self.warp(values) - self._level) / self._scale
+
+    def restore(self, standardised: np.ndarray) -> np.ndarray:
+        return self.warp.inverse(standardised * self._scale + self._level)
+
+    def predict(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The standardised mean and standard deviation."""
+        mean, deviation = self.model.marginals(torch.from_numpy(x))
+        return mean.numpy(), deviation.numpy()
+
+
+def _most_useful(x: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Past MOST_POINTS: half are the best point's neighbours, and half span all the others."""
+    if len(x) <= MOST_POINTS:
+        return np.arange(len(x))
+    by_distance = np.argsort(np.square(x - x[values.argmax()]).sum(1))
+    half = MOST_POINTS // 2
+    return by_distance[np.r_[:half, np.linspace(half, len(x) - 1, half).astype(int)]]
+
+
+def _choose_warp(x: np.ndarray, values: np.ndarray, kernel: Kernel | None) -> Warp:
+    warps = candidate_warps(values)
+    if len(x) < _FEWEST_TO_CHOOSE_WARP or len(warps) == 1:
+        return warps[0]
+    kept = _most_useful(x, values)
+    kernel = kernel or Kernel(Kernel.prior(x.shape[1])[0])
+    warped = torch.from_numpy(np.stack([warp(values[kept]) for warp in warps], axis=1))
+    evidence = log_evidence(kernel, torch.from_numpy(x[kept]), warped).numpy()
+    return warps[int(np.argmax(evidence + [warp.log_slope(values[kept]) for warp in warps]))]

@@ -1,0 +1,1 @@
+"""Tango, through pytango."""

@@ -1,0 +1,202 @@
+"""Who may write, and when: each way for a run to end, pause or hold."""
+
+import math
+
+import pytest
+
+from accgui.errors import InputError
+from accgui.machine import ChannelInfo, GateClosedError, State
+from accgui.records.runs import Ending, Status
+from accgui.tuning.state import Phase
+from tests.support.commands import wait_until
+
+FAR = {"points": [{"a": 8, "b": 4}]}
+CRITICAL = {"constraints": {"loss": ["LESS_THAN", 3]}, "critical": ["loss"]}
+
+
+def statuses(state):
+    return [row.status for row in state.record.evaluations]
+
+
+def test_the_budget_ends_at_the_best_and_stays_armed(bench):
+    state = bench.run(budget=20).execute()
+    rows = state.record.evaluations
+    assert (state.record.ending, len(rows)) == (Ending.FINISHED, 20)
+    assert rows[0].values == {"a": 0, "b": 0, "size": 14}
+    assert bench.position == state.best_setting == pytest.approx({"a": 3, "b": -2}, abs=0.4)
+    assert bench.gate.is_armed and not bench.gate.writer
+    assert bench.archive.run(state.record.id) == state.record
+
+
+def test_finish_at_the_start_or_stay(bench):
+    bench.run(budget=4, finish="start").execute()
+    assert bench.position == {"a": 0, "b": 0}
+    bench.run(budget=2, finish="stay", initial=FAR).execute()
+    assert bench.position == {"a": 8, "b": 4}
+
+
+def test_a_read_only_machine_refuses_the_run(bench):
+    bench.gate.disarm("test")
+    with pytest.raises(GateClosedError, match="a is not armed"):
+        bench.run().execute()
+
+
+def test_a_start_outside_the_hard_limits_refuses_the_run(bench):
+    bench.backend.setpoints["B"] = 12
+    with pytest.raises(InputError, match="b: 12 is outside its limits"):
+        bench.run().execute()
+    assert bench.writes == []
+
+
+def test_drive_limits_clip_the_ranges_with_a_notice(bench, caplog):
+    bench.backend.infos["A"] = ChannelInfo((-1, 1))
+    state = bench.run().execute()
+    assert max(abs(to) for channel, _, to in bench.writes if channel == "A") == 1
+    assert "drive limits clip it to -1 … 1" in caplog.text
+    assert "a is at its upper bound" in state.notices  # Badger sits there with no hint
+
+
+def test_stop_keeps_the_last_move(bench):
+    """In Badger the machine ends at a point that the archive lacks."""
+    bench.on_write(4, lambda: bench.gate.disarm("Stop was pressed"))
+    record = bench.archive.run(bench.run(initial=FAR).execute().record.id)
+    assert (record.ending, record.reason) == (Ending.STOPPED, "Stop was pressed")
+    assert len(bench.writes) == 4
+    assert record.evaluations[-1].status is Status.STOPPED
+    assert record.evaluations[-1].values == bench.position == {"a": 4, "b": 2}
+
+
+def test_pause_acts_during_the_initial_points(bench):
+    """Badger ignores it there."""
+    run = bench.run(initial=FAR, budget=5)
+    bench.on_write(2, run.controls.pause)
+    result = bench.pool.submit(run.execute)
+    wait_until(lambda: run.state.phase is Phase.PAUSED)
+    assert len(bench.writes) == 2 and bench.gate.is_armed
+    bench.station.move({"b": -5}, "by the operator")
+    run.controls.resume()
+    rows = result.result().record.evaluations
+    assert [(row["a"], row["b"], row.origin) for row in rows[1:3]] == [
+        (2, 1, "initial"),
+        (2, -5, "as found"),
+    ]
+    assert len(rows) == 5
+
+
+def test_a_critical_constraint_stops_the_ramp_and_restores_the_start(bench):
+    """Badger wrote eight more times."""
+    state = bench.run(initial=FAR, **CRITICAL).execute()
+    assert [to for channel, _, to in bench.writes if channel == "A"] == [2, 4, 2, 0]
+    assert bench.position == {"a": 0, "b": 0}
+    assert statuses(state) == [Status.OK, Status.CRITICAL]
+    assert state.record.ending is Ending.FAILED and "start was restored" in state.record.reason
+    assert not bench.gate.is_armed
+
+
+def test_critical_wins_over_the_permit_that_it_trips(bench):
+    bench.backend.outputs["BEAM"] = lambda: bench.position["a"] < 3
+    state = bench.run(initial=FAR, **CRITICAL).execute()
+    assert statuses(state) == [Status.OK, Status.CRITICAL]
+
+
+def test_a_start_that_is_critical_writes_nothing(bench):
+    bench.backend.setpoints["A"] = 5
+    assert statuses(bench.run(**CRITICAL).execute()) == [Status.CRITICAL]
+    assert bench.writes == []
+
+
+def test_stop_interrupts_the_restore(bench):
+    bench.on_write(6, lambda: bench.gate.disarm("Stop"))
+    state = bench.run(initial=FAR, **CRITICAL).execute()
+    assert len(bench.writes) == 6
+    assert "not restored" in state.record.reason
+
+
+def test_an_unconfirmed_write_ends_the_run_with_no_restore(bench):
+    bench.backend.frozen.add("B")
+    state = bench.run(initial={"points": [{"b": 1}]}).execute()
+    assert bench.writes == [("B", 0, 1)]
+    assert state.record.ending is Ending.FAILED and not bench.gate.is_armed
+
+
+def test_a_lost_knob_ends_the_run(bench):
+    bench.on_write(2, lambda: bench.backend.states.update(A=State.DISCONNECTED))
+    state = bench.run(initial=FAR).execute()
+    assert len(bench.writes) == 2
+    assert "A) is disconnected" in state.record.reason and not bench.gate.is_armed
+
+
+FAULTS = {
+    "not met": lambda backend: backend.outputs.update(BEAM=lambda: 0),
+    "stale": lambda backend: backend.frozen.add("SIZE"),
+    "INVALID": lambda backend: backend.states.update(SIZE=State.INVALID),
+    "not finite": lambda backend: backend.outputs.update(SIZE=lambda: math.nan),
+    "disconnected": lambda backend: backend.states.update(SIZE=State.DISCONNECTED),
+}
+
+
+@pytest.mark.parametrize("why", FAULTS)
+def test_a_hold_at_the_start_writes_nothing_and_ends_at_its_limit(bench, why):
+    FAULTS[why](bench.backend)
+    state = bench.run(hold_limit=0.1).execute()
+    assert bench.writes == [] and state.record.evaluations == ()
+    assert why in state.record.reason and not bench.gate.is_armed
+
+
+@pytest.mark.parametrize("why", FAULTS)
+def test_a_hold_retreats_once_stays_out_of_the_model_and_resumes_from_the_best(bench, why):
+    backend, healthy = bench.backend, dict(bench.backend.outputs)
+    run = bench.run(budget=7, initial={"points": [{"b": -2}, {"b": 1}, {"b": 5}]})
+    bench.on_write(3, lambda: FAULTS[why](backend))
+    result = bench.pool.submit(run.execute)
+    wait_until(lambda: run.state.phase is Phase.HOLDING and not bench.gate.writer)
+    assert why in run.state.alert
+    assert [to for _, _, to in bench.writes] == [-2, 1, 5, 1]
+    backend.outputs, backend.frozen, backend.states = healthy, set(), {}
+    state = result.result()
+    failed, resumed = state.record.evaluations[3:5]
+    assert failed.status is Status.FAILED and "size" not in failed.values
+    assert state.assessment.modelled[3] is None
+    assert (resumed["b"], resumed.origin) == (-2, "best")
+    assert state.record.ending is Ending.FINISHED
+
+
+def test_a_move_that_loses_the_beam_is_taken_back_and_avoided(bench):
+    bench.backend.outputs["BEAM"] = lambda: bench.position["b"] > -1
+    state = bench.run(budget=30, initial={"points": [{"b": -4}]}).execute()
+    assert statuses(state)[1] is Status.LOST_BEAM
+    assert statuses(state).count(Status.LOST_BEAM) <= 10
+    assert state.record.ending is Ending.FINISHED and len(statuses(state)) == 30
+    assert bench.position["b"] > -1 and bench.backend.outputs["SIZE"]() < 5
+
+
+def test_finishing_during_a_hold_moves_nothing(bench):
+    FAULTS["not met"](bench.backend)
+    run = bench.run()
+    result = bench.pool.submit(run.execute)
+    wait_until(lambda: run.state.phase is Phase.HOLDING)
+    run.controls.finish()
+    assert result.result().record.ending is Ending.FINISHED
+    assert bench.writes == []
+
+
+def test_a_knob_turned_from_outside_ends_an_unattended_run(bench):
+    bench.on_write(1, lambda: bench.backend.setpoints.update(A=1.0))
+    state = bench.run(initial={"points": [{"b": 1}]}).execute()
+    assert "a was turned from outside" in state.record.reason
+    assert bench.position["a"] == 1 and statuses(state) == [Status.OK, Status.STOPPED]
+
+
+def test_a_knob_turned_from_outside_pauses_an_attended_run(bench):
+    run = bench.run({"attending": True}, budget=5, initial={"points": [{"b": 1}]})
+    bench.on_write(1, lambda: bench.backend.setpoints.update(A=1.0))
+    result = bench.pool.submit(run.execute)
+    wait_until(lambda: run.state.phase is Phase.PAUSED)
+    assert "turned from outside" in run.state.alert and len(bench.writes) == 1
+    run.controls.resume()
+    assert result.result().record.evaluations[2].values == {"a": 1, "b": 1, "size": 14}
+
+
+def test_a_dead_tuner_is_restarted_and_the_run_goes_on(bench):
+    bench.on_write(1, bench.advisor.worker.kill)
+    assert statuses(bench.run(budget=5).execute()) == [Status.OK] * 5
