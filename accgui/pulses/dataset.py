@@ -6,6 +6,7 @@ import numpy as np
 
 from accgui.pulses import laser
 from accgui.pulses.preprocessing import preprocess
+from accgui.pulses.shapes import Pulse
 from accgui.workers import Progress, part_of, silent
 
 HELD_OUT_SHARE = 0.2
@@ -59,7 +60,7 @@ def draw_settings(count: int, random: np.random.Generator, reach: float = 1.0) -
 
 
 def simulate_profiles(settings: np.ndarray, progress: Progress = silent) -> Simulated:
-    pulses = []
+    pulses: list[Pulse] = []
     for begin in range(0, len(settings), _BATCH):
         progress(begin / len(settings), "Simulating pulses")
         time_ps, power = laser.simulate(settings[begin : begin + _BATCH])

@@ -10,7 +10,7 @@ from accgui.pulses.shapes import Pulse
 from accgui.pulses.transport import exact_geodesic, path_ratio, quantiles
 
 PATH_POINTS = 20
-_GOOD_ENOUGH = 1.0005
+_GOOD_ENOUGH = 1.001
 _MOST_ROUNDS = 6
 _PROBE = 2e-3
 _DAMPINGS = np.array([1e-3, 1e-2, 1e-1, 1, 10])

@@ -88,7 +88,7 @@ def _support(time: np.ndarray, trace: np.ndarray, noise: float) -> _Support:
     smooth, noise = _smoothed(trace, noise)
     if smooth.max() <= 5 * noise:
         raise InputError("holds no pulse that stands out from its noise")
-    level = max(SUPPORT_LEVEL * smooth.max(), 1.5 * noise)
+    level = max(SUPPORT_LEVEL * smooth.max(), 2.5 * noise)
     stretches, _ = label(smooth > level)
     certain = stretches[smooth > max(level, 5 * noise)]
     first, last = np.flatnonzero(np.isin(stretches, certain))[[0, -1]]

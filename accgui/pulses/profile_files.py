@@ -62,7 +62,9 @@ def read_profiles(
             continue
         loaded.indices.append(index)
         if gaps:
-            loaded.problems.append(f"{path.name}: {trace.name} lacks {gaps} values, now bridged")
+            loaded.problems.append(
+                f"{path.name}: {trace.name}: missing values were bridged ({gaps})"
+            )
     if not loaded.pulses:
         raise InputError("; ".join(loaded.problems[:3]) or f"{path}: holds no profile")
     return loaded

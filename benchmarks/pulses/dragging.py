@@ -59,11 +59,9 @@ def main() -> None:
         for tab in (bench.shape, bench.export):
             bench.tabs.setCurrentWidget(tab)
             QTest.qWait(300)
-            (wall, cpu), (slow_wall, slow_cpu) = np.percentile(drag(bench), (50, 99), axis=0)
+            wall, cpu = np.percentile(drag(bench), (50, 99), axis=0).T.round(1)
             name = bench.tabs.tabText(bench.tabs.currentIndex())
-            print(
-                f"{size} {name:6} wall {wall:.1f}, {slow_wall:.1f} ms; CPU {cpu:.1f}, {slow_cpu:.1f} ms"
-            )
+            print(f"{size} {name:6} wall {wall} ms, CPU {cpu} ms")
     window.close()
 
 

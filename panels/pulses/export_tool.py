@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout
 
-from accgui.panels.pulses.pulse_view import time_label
+from accgui.panels.pulses.pulse_view import label_time
 from accgui.panels.pulses.session import Session
 from accgui.panels.pulses.tool import Tool
 from accgui.pulses.exports import write_distgen, write_times
@@ -36,6 +36,7 @@ class ExportTool(Tool):
         super().__init__(session)
         self.plot = Plot("Emission times", "time (ps)", "density (%/ps)")
         self.plot.item.setMouseEnabled(x=False, y=False)
+        self.plot.item.hideButtons()
         self.plot.set_key([("■", "accent", "drawn"), ("━", "text", "profile")])
         self.histogram = self.plot.item.plot(stepMode="center", fillLevel=0, pen=None)
         self.plot.themed(lambda: self.histogram.setBrush(theme.colour("accent", 0.6)))
@@ -72,8 +73,11 @@ class ExportTool(Tool):
     def _show(self, drawn: tuple[Pulse, np.ndarray, np.ndarray]) -> None:
         pulse, density, edges_ps = drawn
         self.histogram.setData(edges_ps, 100 * density)
+        # In coarse steps, as an axis that moved with every drag would have to be redrawn too.
+        top = 1.5 ** np.ceil(np.log(110 * pulse.density_per_ps.max()) / np.log(1.5))
+        self.plot.item.setRange(xRange=edges_ps[[0, -1]], yRange=(0, top))
         self._profile.setData(pulse.time_ps, 100 * pulse.density_per_ps)
-        self.plot.set_labels(time_label(pulse), "density (%/ps)")
+        label_time(self.plot, pulse)
 
     def _save_profile(self) -> None:
         pulse = self.session.current.pulse

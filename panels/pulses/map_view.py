@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLabel
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGraphicsItem, QLabel
 
 from accgui.panels.pulses.colouring import CHOICES, colouring, picture
 from accgui.panels.pulses.session import Session
@@ -49,7 +49,7 @@ class MapView(Plot):
             self._is_stale = False
             area, size = self._box.viewRect(), (int(self._box.width()), int(self._box.height()))
             image = picture(self._session.model.atlas.places, self._rgb, area, size)
-            self._cloud.setImage(image, autoLevels=False, rect=area)
+            self.cloud.setImage(image, autoLevels=False, rect=area)
 
     def show_paths(self, morph: Morph | None) -> None:
         components = self._session.model.atlas.components
@@ -123,8 +123,8 @@ class MapView(Plot):
         layout.addWidget(self.legend)
 
     def _add_items(self) -> None:
-        self._cloud = pg.ImageItem()
-        self.item.addItem(self._cloud, ignoreBounds=True)
+        self.cloud = pg.ImageItem()
+        self.item.addItem(self.cloud, ignoreBounds=True)
         landmarks = self._session.landmarks
         self._fibre_paths = [self._outlined(family) for family in range(len(landmarks.fibre_paths))]
         self._order_path = self._outlined("text", dashed=True)
@@ -146,6 +146,7 @@ class MapView(Plot):
         """A curve that stays readable over the points."""
         curve = self.curve(colour, 2, dashed, antialias=True)
         self.themed(lambda: curve.setShadowPen(pen("surface", 5)))
+        curve.curve.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)  # slow to stroke
         return curve
 
     def _marks(self) -> Any:

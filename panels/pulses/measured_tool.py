@@ -52,8 +52,8 @@ class _Rows(QAbstractTableModel):
             lambda: pulse.name,
             lambda: quantity(pulse.fwhm_ps if pulse.is_timed else None, "ps"),
             lambda: quantity(placement.snr_db, "dB"),
-            lambda: quantity(target and timed_w2_ps(pulse, target.pulse), "ps"),
-            lambda: quantity(target and w2_ps(pulse.profile, target.pulse.profile), "ps"),
+            lambda: quantity(timed_w2_ps(pulse, target.pulse) if target else None, "ps"),
+            lambda: quantity(w2_ps(pulse.profile, target.pulse.profile) if target else None, "ps"),
         )[index.column()]()
 
 
@@ -114,6 +114,7 @@ class MeasuredTool(Tool):
         first = len(self.session.measured)
         self.session.set_measured(self.session.measured + placements)
         self.table.selectRow(first)
+        self._say("")
         for problem in problems[:_PROBLEMS_SHOWN]:
             log.warning("%s", problem)
         if len(problems) > _PROBLEMS_SHOWN:
@@ -133,7 +134,8 @@ class MeasuredTool(Tool):
         for control in self._needing_rows:
             control.setEnabled(has_rows)
         self._revert.setVisible("fine_tuned_from" in self.session.model.card.settings)
-        self._say("" if has_rows else "Press Load profiles, or drop a file on the window.")
+        if not has_rows:
+            self._say("Press Load profiles, or drop a file on the window.")
 
     def _pick(self, index: QModelIndex) -> None:
         if index.isValid():

@@ -11,8 +11,10 @@ INTENSITY = "intensity (peak = 1)"
 _NAME_PX = 180
 
 
-def time_label(pulse: Pulse) -> str:
-    return "time (ps)" if pulse.is_timed else "nominal time (ps)"
+def label_time(plot: Plot, pulse: Pulse) -> None:
+    axis, text = plot.item.getAxis("bottom"), "time (ps)" if pulse.is_timed else "nominal time (ps)"
+    if axis.labelText != text:
+        axis.setLabel(text)
 
 
 class PulseView(Plot):
@@ -20,7 +22,6 @@ class PulseView(Plot):
         super().__init__("Pulse", "time (ps)", INTENSITY)
         self._session = session
         self._previewed: np.ndarray | None = None
-        self._time_label = ""
         self.preview = self.curve("muted", antialias=True)
         self.target = self.curve("good", dashed=True, antialias=True)
         self.profile = self.curve("accent", 2, antialias=True)
@@ -72,6 +73,4 @@ class PulseView(Plot):
         self.title.setText(name if is_measured else "Pulse")
         reach_ps = max(time_ps[-1], target_ps[-1])
         self.item.setXRange(-reach_ps, reach_ps, padding=0)
-        if self._time_label != time_label(pulse):
-            self._time_label = time_label(pulse)
-            self.set_labels(self._time_label, INTENSITY)
+        label_time(self, pulse)
