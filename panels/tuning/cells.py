@@ -72,13 +72,14 @@ class CellTable(QTableView):
         self.setModel(self.content)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setEditTriggers(QAbstractItemView.EditTrigger.AllEditTriggers)
+        self.clicked.connect(self._edit_again)
         self.setTabKeyNavigation(False)
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + GAP)
         header = self.horizontalHeader()
-        header.setStretchLastSection(True)
+        header.setStretchLastSection(not shares_width)
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         if shares_width:
@@ -97,6 +98,11 @@ class CellTable(QTableView):
             model.endInsertRows()
         model.cells = cached
         self.viewport().update()
+
+    def _edit_again(self, index: QModelIndex) -> None:
+        """Qt itself opens an editor only when the current cell changes."""
+        if index.flags() & _Flag.ItemIsEditable and not self.isPersistentEditorOpen(index):
+            self.edit(index)
 
     def fit_columns(self, least: str) -> None:
         """To the headings and a few rows. No column is narrower than the text `least`."""

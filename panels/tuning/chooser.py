@@ -1,4 +1,4 @@
-"""Picks, opens and saves routines, and keeps the routine and the machine in step."""
+"""Picks and opens routines and runs, and keeps the routine and the machine in step."""
 
 import logging
 from collections.abc import Callable
@@ -17,12 +17,9 @@ from accgui.paths import locate
 from accgui.records.runs import Ending
 from accgui.shell import Console
 from accgui.shell.bridge import report
-from accgui.shell.dialogs import Dialog, choose_file, present
-from accgui.tuning.routine import save_routine
+from accgui.shell.dialogs import choose_file
 from accgui.tuning.sequence import SequenceRun
 from accgui.tuning.state import RunState
-
-_PATTERNS = "Routines and sequences (*.yaml *.yml)"
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +48,7 @@ class Chooser:
 
         def begin(found: tuple[list[Subject], Subject | None]) -> None:
             scanned, named = found
-            known = {subject.path for subject in self.subjects}
-            self.subjects += [subject for subject in scanned if subject.path not in known]
+            self._add_new(scanned)
             self._has_scanned = True
             if named and self._session.subject is None:
                 self._asked_for = named
@@ -61,6 +57,12 @@ class Chooser:
             console.bridge.run("Looking for interrupted runs", self._interrupted, self._offer)
 
         console.bridge.run("Reading the routines", look, begin)
+
+    def rescan(self) -> None:
+        known = {subject.path for subject in self.subjects}
+        self._console.bridge.run(
+            "Reading the routines", lambda _: library.scan(known), self._add_new
+        )
 
     def pick(self, subject: Subject) -> None:
         if subject.path and not subject.is_edited:
@@ -73,7 +75,7 @@ class Chooser:
         self._load("Opening the routine", lambda: load_subject(path), self._take_with_machine)
 
     def browse(self) -> None:
-        choose_file(self._parent, "Open a routine or sequence", _PATTERNS, self.open_path)
+        choose_file(self._parent, "Open a routine or sequence", library.PATTERNS, self.open_path)
 
     def new(self) -> None:
         session = self._session
@@ -99,7 +101,7 @@ class Chooser:
     def use_here(self) -> None:
         if self._session.subject:
             self._session.subject.move_to(self._session.machine_source)
-            self.prepare_sections()
+            self._prepare_sections()
 
     def open_own_machine(self) -> None:
         if self._session.subject and (machine := self._session.subject.machine):
@@ -116,9 +118,16 @@ class Chooser:
         is_interrupted = session.state and session.state.record.ending is Ending.INTERRUPTED
         if not (is_interrupted or (session.subject and session.is_on_own_machine)):
             self._take(self._subject_for_machine())
-        self.prepare_sections()
+        self._prepare_sections()
 
-    def prepare_sections(self) -> None:
+    def settle_in(self) -> None:
+        """Once connected: a run of this very machine is at home, however it spelled the path."""
+        if self._session.is_run_of_this_machine and not self._session.is_on_own_machine:
+            self.use_here()
+        else:
+            self._prepare_sections()
+
+    def _prepare_sections(self) -> None:
         session, archive = self._session, self._console.archive
         subject, station = session.subject, session.station
         if session.runner:
@@ -137,49 +146,9 @@ class Chooser:
             adopt,
         )
 
-    def save(self) -> None:
-        subject = self._session.subject
-        if not (subject and subject.draft):
-            return
-        name = subject.draft.get("name") or subject.name
-        is_own_file = not subject.is_built_in and name == subject.name
-        path = subject.path if subject.path and is_own_file else library.saved_path(name)
-        if path == subject.path or not path.exists():
-            self._write(subject, path)
-        else:
-            question, write = f"Replace the saved {name}?", lambda: self._write(subject, path)
-            present(Dialog(self._parent, question, action="Replace", on_accept=write))
-
-    def save_as(self) -> None:
-        if subject := self._session.subject:
-            title, suggested = "Save the routine", library.saved_path(subject.name).name
-            choose_file(
-                self._parent, title, _PATTERNS, lambda path: self._write(subject, path), suggested
-            )
-
-    def _write(self, subject: Subject, path: Path) -> None:
-        draft = subject.draft
-        if draft is None or draft.routine is None:
-            log.error("Not saved: %s", draft.problem if draft else "this is a sequence")
-            return
-        routine, revision = draft.routine.changed(machine=subject.machine), draft.revision
-
-        def write(_: object) -> Subject:
-            save_routine(routine, path)
-            return load_subject(path)
-
-        def saved(fresh: Subject) -> None:
-            log.info("Saved %s", path)
-            session = self._session
-            is_spent = subject.path is None and draft.revision == revision
-            self.subjects = [s for s in self.subjects if not (s is subject and is_spent)]
-            if subject.path and subject.path != path and draft.revision == revision:
-                draft.revision = 0  # picking it again reads its own file, which has not changed
-            self._list(fresh)
-            if session.subject is subject and draft.revision in (0, revision):
-                session.subject = fresh
-
-        self._console.bridge.run("Saving the routine", write, saved)
+    def _add_new(self, scanned: list[Subject]) -> None:
+        known = {subject.path for subject in self.subjects}
+        self.subjects = self.subjects + [each for each in scanned if each.path not in known]
 
     def _is_free(self) -> bool:
         if self._session.runner:
@@ -198,11 +167,13 @@ class Chooser:
         self._console.bridge.run(title, lambda _: read(), done)
 
     def _take(self, subject: Subject, state: RunState | None = None) -> None:
-        self._list(subject)
+        self.enter(subject)
         self._session.choose(subject, state)
-        self.prepare_sections()
+        self._prepare_sections()
 
-    def _list(self, subject: Subject) -> None:
+    def enter(self, subject: Subject) -> None:
+        """Into the picker, in place of an earlier reading of its file."""
+
         def is_same(other: Subject) -> bool:
             return other is subject or (subject.path is not None and other.path == subject.path)
 
@@ -227,8 +198,7 @@ class Chooser:
     def _take_run(self, state: RunState) -> None:
         record = state.record
         self._take(Subject(f"Run {record.id}: {record.name}", draft=Draft.of(state.routine)), state)
-        if self._session.is_run_of_this_machine:
-            self.use_here()
+        self.settle_in()
 
     def _interrupted(self, _: object) -> RunState | None:
         records = self._console.archive.find_interrupted()

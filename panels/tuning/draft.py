@@ -26,7 +26,7 @@ class Draft:
 
     @classmethod
     def blank(cls, spec: MachineSpec, machine: str) -> "Draft":
-        vocs = {"variables": {}, "objectives": {}, "constraints": {}}
+        vocs: dict[str, Any] = {"variables": {}, "objectives": {}, "constraints": {}}
         defaults = Routine.model_construct(name=f"{spec.name} tune", machine=machine)  # type: ignore[call-arg]
         return cls(defaults.model_dump(mode="json") | {"vocs": vocs})
 

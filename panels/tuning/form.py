@@ -61,9 +61,9 @@ def _percent(title: str, tip: str, blank: str) -> Field:
     return Field(title, tip, "% of range", blank, show=show, read=_from_percent)
 
 
+NAME = Field("name")
 FIELDS = {
-    "Routine": {
-        "name": Field("Name"),
+    "Method": {
         "generator.name": Field("Tuner", choices={n: kind.title for n, kind in GENERATORS.items()}),
         "finish": Field(
             "At the end",
@@ -204,7 +204,6 @@ def _store_tuner_settings(draft: Draft, rows: list[Row]) -> None:
 
 
 _OUTPUT = Field("reading or formula", suggests="outputs", width=3)
-_NAME = Field("name")
 LISTINGS = (
     _pairs(
         "Objectives",
@@ -218,7 +217,7 @@ LISTINGS = (
         "Formulas",
         "Arithmetic on readings; odd names go in `backticks`",
         "formulas",
-        _NAME,
+        NAME,
         Field("such as sqrt(size_x * size_y)", width=5),
         is_common=True,
     ),
@@ -270,11 +269,11 @@ LISTINGS = (
         lambda draft: [[name] for name in draft.get("vocs.observables") or ()],
         lambda draft, rows: draft.set("vocs.observables", list(_by_name(rows))),
     ),
-    _pairs("Constants", "Numbers for formulas", "vocs.constants", _NAME, Field("value")),
+    _pairs("Constants", "Numbers for formulas", "vocs.constants", NAME, Field("value")),
     Listing(
         "Tuner settings",
         "Options of an Xopt generator",
-        (_NAME, Field("value", show=lambda v: json.dumps(v) * (v is not None), read=_from_json)),
+        (NAME, Field("value", show=lambda v: json.dumps(v) * (v is not None), read=_from_json)),
         _tuner_settings,
         _store_tuner_settings,
     ),

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -12,6 +13,7 @@ from accgui.paths import RESOURCES, built_in_names, home, locate
 from accgui.tuning.routine import load_routine
 from accgui.tuning.sequence import Sequence, load_sequence
 
+PATTERNS = "Routines and sequences (*.yaml *.yml)"
 _OUR_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?["']?(vocs|sections)["']? *:""", re.MULTILINE)
 _GLANCE_BYTES = 1_000_000
 
@@ -65,12 +67,12 @@ def load_subject(path: Path) -> Subject:
     return Subject(routine.name, path, Draft.of(routine))
 
 
-def scan() -> list[Subject]:
+def scan(known: Container[Path | None] = ()) -> list[Subject]:
     """The user's own routines, then the built-in ones."""
-    paths = sorted(saved_path("any").parent.glob("*.yaml"))
+    paths = sorted(saved_folder().glob("*.yaml"))
     paths += [locate(k, name) for k in ("routine", "sequence") for name in built_in_names(k)]
     subjects = []
-    for path in paths:
+    for path in (path for path in paths if path not in known):
         try:
             subjects.append(load_subject(path))
         except (InputError, OSError):
@@ -78,8 +80,14 @@ def scan() -> list[Subject]:
     return subjects
 
 
+def saved_folder() -> Path:
+    folder = home().absolute() / "routines"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
 def saved_path(name: str) -> Path:
-    return (home() / "routines" / f"{quote(name, safe=' ')}.yaml").absolute()
+    return saved_folder() / f"{quote(name, safe=' ')}.yaml"
 
 
 def is_ours(path: Path) -> bool:
@@ -96,6 +104,14 @@ def machine_file(source: str | None) -> Path | None:
     with contextlib.suppress(InputError, OSError):
         return locate("machine", source).resolve() if source else None
     return None
+
+
+def lasting_name(source: str) -> str:
+    """A machine's built-in name, or a path that holds from any folder."""
+    path = machine_file(source)
+    if path is None:
+        return source
+    return path.stem if path.is_relative_to(RESOURCES.resolve()) else str(path)
 
 
 def _our_keys(path: Path) -> list[bytes]:

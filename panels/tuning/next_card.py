@@ -37,9 +37,8 @@ class NextCard(QWidget):
         self._decision.setVisible(is_manual)
         if is_manual:
             self._draw_decision()
-        draft, station = session.draft, session.station
-        inputs = (draft, draft and draft.revision, session.problem, bool(session.proposed))
-        inputs += (assist.offered, assist.own or None, session.cursor)  # type: ignore[assignment]
+        station = session.station
+        inputs = (*session.settings, assist.offered, assist.own or None, session.cursor)
         if self._inputs.is_new(session.state, station and station.monitor.latest, *inputs):
             view = Knobs(session).view()
             best = session.state and (session.state.record.id, session.state.record.best)

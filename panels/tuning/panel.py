@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QFileSystemWatcher, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QPushButton
 
@@ -14,6 +14,7 @@ from accgui.panels.tuning.chooser import Chooser
 from accgui.panels.tuning.commands import Commands
 from accgui.panels.tuning.next_card import NextCard
 from accgui.panels.tuning.polling import Seen
+from accgui.panels.tuning.saver import Saver
 from accgui.panels.tuning.session import Session
 from accgui.panels.tuning.side import BestCard, SteeringCard
 from accgui.panels.tuning.strip import NoticeStrip
@@ -42,7 +43,7 @@ class TuningPanel(Panel):
         self.headline = Headline()
         self.toolbar = Toolbar(session, self.chooser, self.commands)
         self.strip = NoticeStrip(session, self.chooser, self.commands)
-        self.tabs = Tabs(session, self.chooser)
+        self.tabs = Tabs(session, Saver(session, self.chooser, console.bridge, self))
         self.best = BestCard(session, self.commands, console)
         self.steering = SteeringCard(session, self.commands)
         self.next = NextCard(session, Assist(session, self.commands))
@@ -81,6 +82,7 @@ class TuningPanel(Panel):
         side = box(column(self.best.widget, self.steering.widget, (self.next, 1)))
         side.setFixedWidth(_SIDE_WIDTH_EM * self.fontInfo().pixelSize())
         top = row((self.headline, 1), self.toolbar)
+        top.setAlignment(self.toolbar, Qt.AlignmentFlag.AlignTop)  # a long headline moves no button
         self.setLayout(column(top, self.strip, (row((self.tabs, 1), side), 1)))
 
     def _listen(self) -> None:
@@ -90,6 +92,8 @@ class TuningPanel(Panel):
         console.start_proposed.connect(self._propose)
         console.routine_requested.connect(self._open_routine)
         console.run_requested.connect(self._open_run)
+        saved = QFileSystemWatcher([str(library.saved_folder())], self)  # History imports into it
+        saved.directoryChanged.connect(lambda: self.chooser.rescan())
 
     def _add_shortcuts(self) -> None:
         toolbar = self.toolbar
@@ -116,17 +120,13 @@ class TuningPanel(Panel):
 
     def _take_machine(self) -> None:
         session, console = self.session, self.console
-        session.station, session.is_ready = console.station, console.is_ready
-        source = library.machine_file(console.machine_source)
-        is_built_in = source is None or not Path(console.machine_source).suffix
-        session.machine_source = console.machine_source if is_built_in else str(source)
-        session.proposed = {}
+        session.take_machine(console.station, console.machine_source, console.is_ready)
         self._is_switch_due = session.runner is not None  # closing its machine is ending that run
         self.chooser.follow_machine()
 
     def _note_ready(self) -> None:
         self.session.is_ready = True
-        self.chooser.prepare_sections()
+        self.chooser.settle_in()
 
     def _propose(self, setting: Setting) -> None:
         self.commands.propose(setting)
@@ -150,6 +150,7 @@ class TuningPanel(Panel):
 
     def _on_start_or_end(self) -> None:
         if self.session.runner:
+            self._announced = Seen()
             self._watch.start()
             self.tabs.show_progress()
             return
@@ -164,16 +165,10 @@ class TuningPanel(Panel):
 
     def _tell_console(self) -> None:
         self.session.catch_up()
-        state = self.session.state
-        if (
-            state
-            and state.record.id
-            and self._announced.is_new(state.record.id, self.session.runner)
-        ):
+        state = self.session.state if self.session.runner else None
+        if state and state.record.id and self._announced.is_new(state.record.id):
             self.console.archive_changed.emit()
-        is_stuck = self.session.runner and state and state.phase in (Phase.HOLDING, Phase.PAUSED)
-        alarm = (
-            f"Tuning is {state.phase}: {state.alert}" if state and is_stuck and state.alert else ""
-        )
+        is_stuck = state and state.alert and state.phase in (Phase.HOLDING, Phase.PAUSED)
+        alarm = f"Tuning is {state.phase}: {state.alert}" if state and is_stuck else ""
         if self._alarm.is_new(alarm):
             self.alarm_changed.emit(alarm)

@@ -1,12 +1,13 @@
 """All that the panel shows, without Qt. The views read it on every frame."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 
 from accgui.errors import InputError
 from accgui.machine import Setting, Station
 from accgui.panels.tuning.draft import Draft
-from accgui.panels.tuning.library import Subject, machine_file
+from accgui.panels.tuning.library import Subject, lasting_name, machine_file
 from accgui.panels.tuning.polling import Answer, Seen
 from accgui.panels.tuning.runner import Runner
 from accgui.records.runs import Ending, RunRecord
@@ -41,9 +42,15 @@ class Session:
         self.proposed: Setting = {}
         """From another panel, to be tried first."""
         self._cursor = (0, 0)
+        self._file = functools.cache(machine_file)  # so that no frame waits for a disk
         self._assessment = Answer[Assessment]()
         self._of_run: Draft | None = None
         self._problem, self._problem_inputs = "", Seen()
+
+    def take_machine(self, station: Station | None, source: str, is_ready: bool) -> None:
+        self.station, self.machine_source, self.is_ready = station, lasting_name(source), is_ready
+        self.proposed = {}
+        self._file.cache_clear()
 
     def catch_up(self) -> None:
         """Take the live run's latest state, so that all views draw the same one."""
@@ -98,9 +105,7 @@ class Session:
     def is_on_own_machine(self) -> bool:
         """A routine that names no machine is meant for any."""
         meant = self.subject.machine if self.subject else None
-        return meant in (None, self.machine_source) or (
-            machine_file(meant) == machine_file(self.machine_source) is not None
-        )
+        return meant is None or self._file(meant) == self._file(self.machine_source) is not None
 
     @property
     def problem(self) -> str:
@@ -120,9 +125,9 @@ class Session:
         record, spec = self.state.record, self.station.spec
         if record.ending is Ending.IMPORTED:
             return self.state.routine.vocs.variables.keys() <= spec.knobs.keys()
-        meant = machine_file(self.state.routine.machine)
+        meant = self._file(self.state.routine.machine)
         return record.machine == spec.name and (
-            self.runner is not None or meant in (None, machine_file(self.machine_source))
+            self.runner is not None or meant in (None, self._file(self.machine_source))
         )
 
     @property
@@ -147,6 +152,12 @@ class Session:
         record = state.record
         rows = (record.id, record.evaluations, record.marks, record.best)
         return (*rows, state.routine, state.assessment, self.cursor)
+
+    @property
+    def settings(self) -> tuple[object, ...]:
+        """What the knob tables depend on besides the run and the readings, for `Seen`."""
+        draft, machine = self.draft, (self.station, self.is_on_own_machine)
+        return draft, draft and draft.revision, self.can_edit, self.proposed or None, *machine
 
     def question(self, state: RunState) -> Question:
         lattice = self.station.spec.model if self.station and self.is_run_of_this_machine else None
@@ -182,9 +193,10 @@ class Session:
             return f"{subject.name} is meant for another machine"
         if subject.draft and subject.draft.routine is None:
             return subject.draft.problem
+        own = subject.draft.routine if subject.draft else None
         routines = subject.sequence.sections if subject.sequence else []
         try:
-            for routine in filter(None, [*routines, subject.draft and subject.draft.routine]):
+            for routine in [own] if own else routines:
                 plan.check_fit(routine, self.station.spec)
         except InputError as error:
             return str(error)

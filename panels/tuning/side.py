@@ -21,8 +21,7 @@ _SLIDER_REST_MS = 80
 class BestCard:
     def __init__(self, session: Session, commands: Commands, console: Console) -> None:
         self._session = session
-        self._seen, self._origin = Seen(), Seen()
-        self._is_of_this_machine = False
+        self._seen = Seen()
         self.title = label(role="heading")
         self.measured, self.modelled = label(), label()
         self.go = button(
@@ -38,7 +37,8 @@ class BestCard:
             tip="Keep all knobs under a name, or go back to such a setting",
         )
         noise = "Without the noise, with its 95 % interval. It picks the best, so luck cannot."
-        values = QGridLayout(verticalSpacing=2, horizontalSpacing=GAP)
+        values = QGridLayout()
+        values.setVerticalSpacing(2)
         values.addWidget(label("Measured", "hint", tip="The reading at that setting"), 0, 0)
         values.addWidget(self.measured, 0, 1)
         values.addWidget(label("Modelled", "hint", tip=noise), 1, 0)
@@ -63,9 +63,7 @@ class BestCard:
             self.dial.setText(
                 "Dial in a point…" if cursor is None else f"Dial in no. {cursor + 1}…"
             )
-        if self._origin.is_new(state and state.record.id, session.station, session.is_ready):
-            self._is_of_this_machine = session.is_run_of_this_machine
-        can_move = self._is_of_this_machine and session.is_gate_free
+        can_move = session.is_run_of_this_machine and session.is_gate_free
         self.go.setEnabled(can_move and best is not None)
         self.restore.setEnabled(can_move and bool(state and state.record.start))
         self.dial.setEnabled(can_move and session.cursor is not None)
@@ -76,11 +74,13 @@ class SteeringCard:
     def __init__(self, session: Session, commands: Commands) -> None:
         self._session = session
         self._seen = Seen()
-        self.beta = QSlider(Qt.Orientation.Horizontal, pageStep=_STEPS_PER_BETA // 2)
+        self.beta = QSlider(Qt.Orientation.Horizontal)
+        self.beta.setPageStep(_STEPS_PER_BETA // 2)
         self._beta_text = label()
         self._beta_text.setMinimumWidth(48)
         set_tip(self.beta, "The tuner goes where μ + β·σ is best. A higher β tries the unknown.")
-        self.budget = QSpinBox(minimum=1, maximum=MAX_BUDGET, keyboardTracking=False)
+        self.budget = QSpinBox(minimum=1, maximum=MAX_BUDGET)
+        self.budget.setKeyboardTracking(False)  # on the way to 100, a budget of 1 would end the run
         set_tip(self.budget, "How many evaluations the run may make")
         self.manual = QCheckBox("Manual assist")
         set_tip(self.manual, "The tuner only suggests, and you decide on every move")

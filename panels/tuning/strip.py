@@ -1,10 +1,11 @@
 """One line for what the operator should know now, with what can be done about it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QFrame, QPushButton
 
 from accgui.panels.tuning import wording
 from accgui.panels.tuning.chooser import Chooser
@@ -22,7 +23,7 @@ _LONGEST_TEXT = 300
 class Notice:
     text: str = ""
     tone: str = ""
-    offers: dict[str, Callable[[], object]] = field(default_factory=dict)
+    offers: Mapping[str, Callable[[], object]] = field(default_factory=dict)
 
 
 class NoticeStrip(QFrame):
@@ -51,8 +52,16 @@ class NoticeStrip(QFrame):
                 self._buttons[-1].hide()
                 self._buttons.pop().deleteLater()
             for text, action in notice.offers.items():
-                self._buttons.append(button(text.replace("&", "&&"), action))
-                self._row.addWidget(self._buttons[-1])
+                self._offer(button(text.replace("&", "&&"), action))
+
+    def _offer(self, choice: QPushButton) -> None:
+        # The second half of a double click must not land on whatever takes a button's place.
+        choice.setEnabled(False)
+        QTimer.singleShot(
+            QApplication.doubleClickInterval(), choice, lambda: choice.setEnabled(True)
+        )
+        self._buttons.append(choice)
+        self._row.addWidget(choice)
 
     def _notice(self) -> Notice:
         session = self._session
@@ -82,7 +91,7 @@ class NoticeStrip(QFrame):
             mark = state.record.marks[-1]
             return Notice(f"After evaluation {mark.position}: {mark.text}", "muted")
         if self._session.is_manual and not self._session.sections:
-            return Notice("Manual assist: nothing moves until you say so.", "muted")
+            return Notice("Manual assist: the tuner suggests, and you decide.", "muted")
         return Notice("Tuning. β, ranges and the budget can be changed as it runs.", "muted")
 
     def _after_run(self, state: RunState) -> Notice:
@@ -124,4 +133,5 @@ class NoticeStrip(QFrame):
 
     def _meant_machine(self) -> str:
         subject = self._session.subject
-        return Path(subject.machine or "").name if subject else ""
+        machine = Path(subject.machine or "" if subject else "")
+        return machine.name if machine.suffix else f"the demo {machine.name}"

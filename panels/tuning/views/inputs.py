@@ -92,7 +92,7 @@ class ListingEditor(QWidget):
         inputs = [Input(field, self._report, is_eager=True) for field in self.listing.columns]
         for each, value in zip(inputs, values, strict=True):
             each.show(value)
-        remove = button("✕", lambda: (self._drop(line), self._report()), tip="Remove this row")
+        remove = button("✕", lambda: self._remove(line), tip="Remove this row")
         remove.setStyleSheet("padding: 3px 7px")
         parts = [(each.widget, each.field.width * (not each.field.is_tick)) for each in inputs]
         layout = row(*parts, remove)
@@ -105,6 +105,10 @@ class ListingEditor(QWidget):
 
     def _add_blank(self) -> None:
         self._add([None] * len(self.listing.columns))[0].widget.setFocus()
+        self._report()
+
+    def _remove(self, line: QWidget) -> None:
+        self._drop(line)
         self._report()
 
     def _drop(self, line: QWidget) -> None:

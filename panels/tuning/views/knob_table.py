@@ -42,9 +42,7 @@ class KnobsView(QWidget):
 
     def draw(self) -> None:
         session = self._session
-        draft, station = session.draft, session.station
-        inputs = (draft, draft and draft.revision, session.can_edit, session.problem, station)
-        inputs += (self.filter.text(), bool(session.proposed))  # type: ignore[assignment]
+        station, inputs = session.station, (*session.settings, self.filter.text())
         if self._inputs.is_new(session.state, station and station.monitor.latest, *inputs):
             view = self._knobs.view()
             if self._shown.is_new(view.readings, view.next or None, *session.plotted, *inputs):

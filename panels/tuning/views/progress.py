@@ -15,7 +15,7 @@ from accgui.panels.tuning.views import common
 from accgui.panels.tuning.views.common import NameMenu, PointPlot, scatter, series
 from accgui.shell.plots import Colour, pen
 from accgui.shell.theme import theme
-from accgui.shell.widgets import column, row, set_tip
+from accgui.shell.widgets import box, column, row, set_tip
 from accgui.tuning import analysis, plan
 from accgui.tuning.state import RunState
 
@@ -41,7 +41,8 @@ class ProgressView(QWidget):
         self.log.clicked.connect(lambda is_on: setattr(self, "_wants_log", is_on))
         self.objective.header.addWidget(self.log)
         self.objective.header.addWidget(self.against)
-        self.setLayout(column((self.objective, 3), (row((self.other, 1), (self.knobs, 1)), 2)))
+        self._below = box(row((self.other, 1), (self.knobs, 1)))
+        self.setLayout(column((self.objective, 3), (self._below, 2)))
 
     def draw(self) -> None:
         session = self._session
@@ -50,7 +51,7 @@ class ProgressView(QWidget):
         if not self._seen.is_new(*session.plotted, *inputs):
             return
         state = session.state if session.state and session.state.record.evaluations else None
-        for part in (self.knobs, self.log, self.against, self.objective.menu):
+        for part in (self._below, self.log, self.against, self.objective.menu):
             part.setVisible(state is not None)
         self.objective.show_empty("" if state else self._invitation())
         watched = _watched(state) if state else []

@@ -33,9 +33,7 @@ class RangeEditor(QFrame):
         self.kind = QComboBox()
         self.kind.addItems(list(KINDS.values()))
         set_tip(self.kind, "A relative range is taken at the start, inside the fixed one below")
-        self.amount, self.low, self.high = (
-            QDoubleSpinBox(keyboardTracking=False) for _ in range(3)
-        )
+        self.amount, self.low, self.high = (QDoubleSpinBox() for _ in range(3))
         self.slider = QRangeSlider(Qt.Orientation.Horizontal)
         self.slider.setRange(0, _STEPS)
         self.slider.setBarMovesAllHandles(False)
@@ -74,7 +72,7 @@ class RangeEditor(QFrame):
         name = names[0]
         self._limits, self._range = view.limits(name), draft.variables[name]
         self.title.setText(short(name, 30) if len(names) == 1 else f"{len(names)} knobs")
-        limits = "Hard limits {:g} to {:g} {}, locked".format(*self._limits, view.unit(name))
+        limits = f"Hard limits {self._limits[0]:g} to {self._limits[1]:g} {view.unit(name)}, locked"
         self.limits.setText(limits.replace(" -", " −") * (len(names) == 1))
         self._show_ends(view.unit(name))
         self._show_kind(draft.get("around_now").get(name, {}), view.unit(name))
@@ -99,6 +97,7 @@ class RangeEditor(QFrame):
         self, spin: QDoubleSpinBox, limits: tuple[float, float], value: float, unit: str
     ) -> None:
         with QSignalBlocker(spin):
+            spin.setKeyboardTracking(False)
             spin.setDecimals(2 if unit == "%" else decimals(self._limits))
             spin.setRange(*limits)
             spin.setSingleStep((limits[1] - limits[0]) / 100)
@@ -111,9 +110,10 @@ class RangeEditor(QFrame):
 
     def _slid(self) -> tuple[float, ...]:
         low, high = self._limits
+        positions: tuple[int, ...] = self.slider.value()
         return tuple(
             old if position == self._position(old) else low + (high - low) * position / _STEPS
-            for old, position in zip(self._range, self.slider.value(), strict=True)
+            for old, position in zip(self._range, positions, strict=True)
         )
 
     def _slide(self) -> None:

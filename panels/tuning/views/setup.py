@@ -5,10 +5,10 @@ import functools
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
 
 from accgui.panels.tuning import form
-from accgui.panels.tuning.chooser import Chooser
 from accgui.panels.tuning.commands import attempt
 from accgui.panels.tuning.draft import Draft
 from accgui.panels.tuning.polling import Seen
+from accgui.panels.tuning.saver import Saver
 from accgui.panels.tuning.session import Session
 from accgui.panels.tuning.views.inputs import Input, ListingEditor
 from accgui.shell.widgets import (
@@ -22,23 +22,24 @@ from accgui.shell.widgets import (
     row,
     scrolling,
     set_look,
+    set_tip,
 )
 from accgui.tuning import plan
 
 
 class SetupView(QWidget):
-    def __init__(self, session: Session, chooser: Chooser) -> None:
+    def __init__(self, session: Session, saver: Saver) -> None:
         super().__init__()
-        self._session, self._chooser = session, chooser
+        self._session = session
         self._loaded, self._tuner, self._edited = Seen(), Seen(), Seen()
         self.inputs: dict[str, Input] = {}
         self.lists = {each.title: ListingEditor(each, self._store_rows) for each in form.LISTINGS}
         self.verdict = label()
         self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._revert = button("Revert", self._reread, tip="Drop the edits, and read the file again")
+        self._revert = button("Revert", saver.revert, tip="Drop the edits, and read the file again")
         self._saving = (
-            button("Save", chooser.save, tip="Keep it among your own routines, under its name"),
-            button("Save as…", chooser.save_as, tip="Write it to a file of your choice"),
+            button("Save", saver.save, tip="Keep it among your own routines, under its name"),
+            button("Save as…", saver.save_as, tip="Write it to a file of your choice"),
         )
         common = [each for each in self.lists.values() if each.listing.is_common]
         rare = box(column(*(each for each in self.lists.values() if each not in common)))
@@ -46,7 +47,8 @@ class SetupView(QWidget):
         aims = column(*common, self.more, STRETCH)
         aims.setSpacing(GAP + 4)
         self._body = box(row((box(aims, card=True), 5), (self._build_fields(), 3)))
-        foot = row((self.verdict, 1), self._revert, *self._saving)
+        name = self._input("name", form.NAME)
+        foot = row((self.verdict, 3), label("Name"), (name, 1), *self._saving, self._revert)
         self.setLayout(column((scrolling(self._body), 1), foot))
 
     def draw(self) -> None:
@@ -69,19 +71,22 @@ class SetupView(QWidget):
             self._draw_foot(draft)
 
     def _build_fields(self) -> QFrame:
-        grid = QGridLayout(verticalSpacing=GAP // 2, horizontalSpacing=GAP)
+        grid = QGridLayout()
+        grid.setVerticalSpacing(3)
         for title, fields in form.FIELDS.items():
             grid.addWidget(label(title, "heading"), grid.rowCount(), 0, 1, 3)
             for key, field in fields.items():
-                store = functools.partial(self._store_field, key)
-                self.inputs[key] = Input(field, store, is_eager=False)
                 line = grid.rowCount()
                 grid.addWidget(label(field.title, tip=field.tip), line, 0)
-                grid.addWidget(self.inputs[key].widget, line, 1, 1, 1 if field.unit else 2)
+                grid.addWidget(self._input(key, field), line, 1, 1, 1 if field.unit else 2)
                 if field.unit:
                     grid.addWidget(label(field.unit, "hint"), line, 2)
         grid.setColumnStretch(1, 1)
         return box(column(grid, STRETCH), card=True)
+
+    def _input(self, key: str, field: form.Field) -> QWidget:
+        self.inputs[key] = Input(field, functools.partial(self._store_field, key), is_eager=False)
+        return self.inputs[key].widget
 
     def _draw_fields(self, draft: Draft, is_other: bool) -> None:
         session = self._session
@@ -108,6 +113,7 @@ class SetupView(QWidget):
         session, subject = self._session, self._session.subject
         ready = "Greyed settings wait for the next run." if session.runner else "Ready to start."
         self.verdict.setText(f"▲ {session.problem}" if session.problem else ready)
+        set_tip(self.verdict, session.problem)
         set_look(self.verdict, tone="warning" if session.problem else "muted")
         self._revert.setEnabled(
             bool(subject and subject.path and subject.is_edited) and not session.runner
@@ -124,7 +130,3 @@ class SetupView(QWidget):
 
     def _store_rows(self, listing: form.Listing, rows: list[form.Row]) -> None:
         attempt(lambda: self._session.edit(lambda draft: listing.write(draft, rows)))
-
-    def _reread(self) -> None:
-        if self._session.subject and self._session.subject.path:
-            self._chooser.open_path(self._session.subject.path)

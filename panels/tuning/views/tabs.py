@@ -6,8 +6,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QTabWidget
 
-from accgui.panels.tuning.chooser import Chooser
 from accgui.panels.tuning.polling import Seen
+from accgui.panels.tuning.saver import Saver
 from accgui.panels.tuning.session import Session
 from accgui.shell.widgets import GAP, box, column, guard_wheel
 
@@ -25,9 +25,9 @@ _VIEWS = {
 
 
 class Tabs(QTabWidget):
-    def __init__(self, session: Session, chooser: Chooser) -> None:
+    def __init__(self, session: Session, saver: Saver) -> None:
         super().__init__()
-        self._session, self._chooser = session, chooser
+        self._session, self._saver = session, saver
         self._views: dict[str, Any] = {}
         self._subject, self._kinds = Seen(), Seen()
         for title in _VIEWS:
@@ -68,7 +68,7 @@ class Tabs(QTabWidget):
         title = self.tabText(self.currentIndex())
         if title not in self._views:
             build: Callable[..., Any] = pkgutil.resolve_name(f"{__package__}.{_VIEWS[title]}")
-            extra = [self._chooser] * (title == "Set-up")
+            extra = [self._saver] * (title == "Set-up")
             self._views[title] = view = build(self._session, *extra)
             guard_wheel(view)
             layout = self.currentWidget().layout()
