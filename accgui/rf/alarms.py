@@ -24,6 +24,7 @@ _DRIFT_MEMORY = 2000
 """In pulses."""
 _DRIFTED_CODE = 2.0
 _DRIFTED_SURPRISE = 1.8
+_STUCK_REPEATS = 10
 
 
 class Sensitivity(NamedTuple):
@@ -78,6 +79,8 @@ class Judge:
         self.evidence = 0.0
         self._mean_codes = np.zeros(len(detector.scorer.autoencoder.components))
         self._mean_surprise = 1.0
+        self._judges_repeats = not detector.card.validation["has_repeats"]
+        self._last_middle, self._last_pulse, self._repeated = math.nan, np.empty(0), 0
 
     @property
     def is_drifting(self) -> bool:
@@ -87,6 +90,7 @@ class Judge:
     def judge(self, pulses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A score and a State for each pulse."""
         scores, states, codes = self.detector.examine(pulses, self.threshold)
+        states[self._repeats(pulses) & (states == 0)] = State.STUCK
         quiet = np.flatnonzero(states == 0)
         if len(quiet):
             surprises = surprise(self.detector.normal_scores, scores[quiet])
@@ -95,6 +99,17 @@ class Judge:
             self._mean_codes += weight * (codes[quiet].mean(axis=0) - self._mean_codes)
             self._mean_surprise += weight * (surprises.mean() - self._mean_surprise)
         return scores, states
+
+    def _repeats(self, pulses: np.ndarray) -> np.ndarray:
+        """A frozen buffer sends one pulse over and over, each time as normal as the first."""
+        is_stuck = np.zeros(len(pulses), bool)
+        middles = pulses[:, 0, pulses.shape[2] // 2].tolist()
+        for row, middle in enumerate(middles if self._judges_repeats else ()):
+            is_same = middle == self._last_middle and np.array_equal(pulses[row], self._last_pulse)
+            self._repeated = self._repeated + 1 if is_same else 0
+            self._last_middle, self._last_pulse = middle, pulses[row]
+            is_stuck[row] = self._repeated >= _STUCK_REPEATS
+        return is_stuck
 
     def _accumulate(self, surprises: np.ndarray) -> list[int]:
         """Where the evidence reaches its limit. It starts afresh after each."""

@@ -101,6 +101,7 @@ class CavityWatch:
         self.recorder.tick(time.time(), not self._is_silent(now))
 
     def status(self, now: float) -> CavityStatus:
+        channels = ", ".join(self.cavity.spec.channel_names)
         return CavityStatus(
             self.cavity.name,
             self._state(now),
@@ -111,7 +112,7 @@ class CavityWatch:
             self._assembler.lost,
             self._judge.threshold if self._judge else math.nan,
             self._candidate[0] if self._judge and self._candidate else None,
-            self._remark,
+            self._remark if self.is_connected else f"No answer from {channels}",
         )
 
     def view(self) -> PulseView | None:

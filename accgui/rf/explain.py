@@ -63,6 +63,8 @@ def explain(
     if state in (State.DROPOUT, State.STUCK, State.CLIPPED):
         signal = detector.health.flattest_signal(pulse)
         span = detector.health.describe_flat(pulse, signal)[1:]
+        if span[1] - span[0] < 2:
+            return Explanation(reconstruction, residual, 0, None, "one pulse repeats exactly")
         how = "drops out" if state is State.DROPOUT else f"is {state.text}"
     elif state.is_deviation:
         signal, span = _deviating_span(residual)

@@ -65,6 +65,7 @@ def train(
     validation = _figures(scores[newest], fault_scores, threshold) | {
         "threshold": threshold,
         "most_evidence": float(evidence_trail(surprise(normal_scores, scores)).max()),
+        "has_repeats": bool(np.mean((sound[1:] == sound[:-1]).all(axis=(1, 2))) > 0.2),
         "pulses_given": len(pulses),
         "pulses_used": len(normal),
         "corrupt": corrupt,

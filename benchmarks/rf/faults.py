@@ -5,7 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from accgui.machine.waveforms import WaveformSpec
-from accgui.plugins.simulator.cavity import FLAT_END, FLAT_START, CavitySource, solve_field
+from accgui.plugins.simulator.cavity import (
+    FILL_START,
+    FLAT_END,
+    FLAT_START,
+    CavitySource,
+    solve_field,
+)
 
 SPEC = WaveformSpec(channel="RF", signals=["I", "Q"], samples=256)
 TIME = np.arange(SPEC.samples) / SPEC.samples
@@ -50,10 +56,28 @@ def phase_jump(rng: np.random.Generator) -> np.ndarray:
     return rng.choice([-1j, 1j]) * ((since > 0) & (since < rng.uniform(0.03, 0.15)))
 
 
-DESIGN: dict[str, Shape] = {
-    each.__name__.replace("_", " "): each
-    for each in (quench, detuning, multipacting, arc, beam_gap, phase_jump)
-}
+def chirp(rng: np.random.Generator) -> np.ndarray:
+    """A phase wobble whose frequency sweeps, as when a loop loses lock."""
+    since, length = _since_onset(rng), rng.uniform(0.1, 0.3)
+    start, end = rng.uniform(5, 70, 2)
+    cycles = start * since + (end - start) * since**2 / (2 * length)
+    return 1j * np.sin(2 * np.pi * cycles) * ((since > 0) & (since < length) & (TIME < FLAT_END))
+
+
+def late_gate(rng: np.random.Generator) -> np.ndarray:
+    """The whole pulse comes early or late."""
+    drive = 1.23 * ((TIME >= FILL_START) & (TIME < FLAT_START))
+    field = _cavity_response(drive + ((TIME >= FLAT_START) & (TIME < FLAT_END))).real
+    return rng.choice([-1, 1]) * np.diff(field, prepend=0) / np.maximum(field, 1e-3)
+
+
+def _named(*shapes: Shape) -> dict[str, Shape]:
+    return {shape.__name__.replace("_", " "): shape for shape in shapes}
+
+
+DESIGN = _named(quench, detuning, multipacting, arc, beam_gap, phase_jump)
+HELD_OUT = _named(chirp, late_gate)
+"""Never used to design or tune the detector. Keep it so."""
 
 
 def faint(shape: Shape, count: int, source: CavitySource, rng: np.random.Generator) -> np.ndarray:

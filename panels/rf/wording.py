@@ -9,8 +9,9 @@ from accgui.rf.states import State
 from accgui.rf.views import CavityStatus, Snapshot
 
 _ADVICE = {
-    State.DISCONNECTED: "Its channels do not answer. `accgui check` names them.",
+    State.DISCONNECTED: "{remark}.",
     State.NO_PULSES: "Its channels are connected, but send nothing.",
+    State.NO_MODEL: "{remark}. Press Learn normal to make one.",
     State.RF_OFF: "Its signals are down at the noise.",
     State.DRIFT: "Its pulses have moved from those learned. If that is meant, press Learn normal.",
 }
@@ -64,7 +65,7 @@ def headline(snapshot: Snapshot, events: Sequence[Event], selected: str) -> tupl
         first = odd[0]
         alike = [status for status in odd if status.state is first.state]
         who = first.name if len(alike) == 1 else f"{len(alike)} cavities"
-        advice = _ADVICE.get(first.state) or f"{first.remark}. Learn normal makes one."
+        advice = _ADVICE.get(first.state, "").format(remark=first.remark)
         tone = "" if first.state is State.RF_OFF else "warning"
         return f"{who}: {first.state.text}", f"{first.name}: {advice}", tone
     who = f"All {len(cavities)} cavities" if len(cavities) > 1 else cavities[0].name

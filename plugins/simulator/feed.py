@@ -1,5 +1,6 @@
 """Simulated array channels, paced by the clock and batched as a well-made IOC would."""
 
+import math
 import pkgutil
 import time
 from collections.abc import Sequence
@@ -11,9 +12,9 @@ from accgui.machine.spec import MachineSpec
 from accgui.machine.waveforms import ArrayUpdate, WaveformSpec
 from accgui.plugins.simulator.faults import Fault, FaultBoard
 
-ARRAYS_PER_S = 50
-_ARRAYS_AT_ONCE = 8
-_LONGEST_BACKLOG_S = 2.0
+_ARRAY_PERIOD_S = 0.1
+_LONGEST_ARRAY_S = 0.5
+_LONGEST_BACKLOG_S = 5.0
 _DEFAULT_RATE_HZ = {"rf": 1000.0, "profile": 2.0}
 _SOURCES = {
     "rf": "accgui.plugins.simulator.cavity:CavitySource",
@@ -30,36 +31,60 @@ class Source(Protocol):
 
 
 def pulses_per_array(spec: WaveformSpec) -> int:
-    """Only pulses with ids are batched."""
+    """At most. Only pulses with ids are batched."""
     rate_hz = spec.rate or _DEFAULT_RATE_HZ[spec.kind]
-    return max(1, round(rate_hz / ARRAYS_PER_S)) if spec.pulse_id else 1
+    return max(1, round(rate_hz * _LONGEST_ARRAY_S)) if spec.pulse_id else 1
 
 
 class _Stream:
     def __init__(self, name: str, spec: WaveformSpec) -> None:
         self.name, self.spec = name, spec
-        self.source: Source = pkgutil.resolve_name(_SOURCES[spec.kind])(
+        self.dropped = 0
+        self._source: Source = pkgutil.resolve_name(_SOURCES[spec.kind])(
             spec, np.random.default_rng()
         )
-        self.batch = pulses_per_array(spec)
-        self.period_s = self.batch / (spec.rate or _DEFAULT_RATE_HZ[spec.kind])
-        self.began, self.first_stamp = time.monotonic(), time.time()
-        self.arrays_made = 0
+        self._rate_hz = spec.rate or _DEFAULT_RATE_HZ[spec.kind]
+        self._began, self._first_stamp = time.monotonic(), time.time()
+        self._sent_at = -math.inf
+        self._made = 0
 
-    def next_arrays(self, count: int, faults: list[Fault]) -> list[ArrayUpdate]:
-        """The next `count` arrays of each channel."""
-        total, channels = count * self.batch, self.spec.channel_names
-        pulses = self.source.pulses(total, faults).reshape(total, len(channels), -1)
+    def skip(self) -> None:
+        self._made = self._due()
+
+    def take(self, faults: list[Fault]) -> list[ArrayUpdate]:
+        """Late pulses ride in a longer array: of a burst of arrays, an IOC sends only the last."""
+        if self.spec.pulse_id and time.monotonic() - self._sent_at < _ARRAY_PERIOD_S:
+            return []
+        longest = pulses_per_array(self.spec)
+        missed = self._due() - self._made - math.ceil(_LONGEST_BACKLOG_S * self._rate_hz)
+        if missed > 0:
+            self._made += missed
+            self.dropped += math.ceil(missed / longest)
+        count = self._due() - self._made
+        if not count:
+            return []
+        self._sent_at = time.monotonic()
+        if self.spec.pulse_id:
+            return self._next_arrays(1, min(count, longest), faults)
+        return self._next_arrays(count, 1, faults)
+
+    def _due(self) -> int:
+        return int((time.monotonic() - self._began) * self._rate_hz) + 1
+
+    def _next_arrays(self, count: int, batch: int, faults: list[Fault]) -> list[ArrayUpdate]:
+        """For each channel, `count` arrays of `batch` pulses."""
+        total, channels = count * batch, self.spec.channel_names
+        numbers = self._made + np.arange(total)
+        self._made += total
+        pulses = self._source.pulses(total, faults).reshape(total, len(channels), -1)
         rows = np.empty((len(channels), total, self.spec.values_per_pulse), np.float32)
-        rows[:, :, 0] = (self.arrays_made * self.batch + np.arange(total)) % PULSE_ID_MODULUS
+        rows[:, :, 0] = numbers % PULSE_ID_MODULUS
         rows[:, :, self.spec.pulse_id :] = pulses.swapaxes(0, 1)
-        arrays = rows.reshape(len(channels), count, -1)
-        first_stamp = self.first_stamp + self.arrays_made * self.period_s
-        self.arrays_made += count
+        stamps = self._first_stamp + numbers[batch - 1 :: batch] / self._rate_hz
         return [
-            ArrayUpdate(channel, own[number], first_stamp + number * self.period_s)
-            for number in range(count)
-            for channel, own in zip(channels, arrays, strict=True)
+            ArrayUpdate(channel, arrays[index], float(stamp))
+            for index, stamp in enumerate(stamps)
+            for channel, arrays in zip(channels, rows.reshape(len(rows), count, -1), strict=True)
         ]
 
 
@@ -76,16 +101,11 @@ class SimulatedFeed:
     def take(self) -> list[ArrayUpdate]:
         updates = []
         for stream in self._streams:
-            due = int((time.monotonic() - stream.began) / stream.period_s) + 1
             if Fault.DISCONNECT in self._faults:
-                stream.arrays_made = due
-            missed = due - stream.arrays_made - int(_LONGEST_BACKLOG_S / stream.period_s) - 1
-            if missed > 0:
-                stream.arrays_made += missed
-                self.dropped += missed
-            while stream.arrays_made < due:
-                count = min(due - stream.arrays_made, _ARRAYS_AT_ONCE)
-                updates += stream.next_arrays(count, self._faults.on_waveform(stream.name))
+                stream.skip()
+            else:
+                updates += stream.take(self._faults.on_waveform(stream.name))
+        self.dropped = sum(stream.dropped for stream in self._streams)
         return updates
 
     def is_connected(self, channel: str) -> bool:
