@@ -17,7 +17,7 @@ from accgui.records.runs import Ending, RunRecord
 from accgui.shell import Console, Panel
 from accgui.shell.dialogs import ask_text
 from accgui.shell.widgets import GAP, Headline, button, column, row
-from accgui.tuning.exchange import looks_importable, warm_start_routine
+from accgui.tuning.exchange import looks_importable
 from accgui.tuning.exchange.listing import ListedRun, list_runs
 from accgui.tuning.exchange.outline import Outline, verdict
 
@@ -163,15 +163,7 @@ class HistoryPanel(Panel):
         self._continue.setEnabled(self._open.isEnabled() and is_over)
 
     def _request(self, is_continued: bool) -> None:
-        record, console = self.outlines[0].record, self.console
-        if is_continued and record.ending is Ending.IMPORTED:  # made elsewhere: it stays as it is
-            console.bridge.run(
-                "Preparing a warm start",
-                lambda _: warm_start_routine(record),
-                console.routine_requested.emit,
-            )
-        else:
-            console.run_requested.emit(record.id, is_continued)
+        self.console.run_requested.emit(self.outlines[0].record.id, is_continued)
 
     def _ask_name(self) -> None:
         record, console = self.outlines[0].record, self.console
