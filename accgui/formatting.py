@@ -20,7 +20,8 @@ def setpoint(value: float | None, limits: tuple[float, float], unit: str = "") -
     if value is None or not math.isfinite(value):
         return "–"
     places = decimals(limits)
-    return f"{round(value, places) + 0.0:.{places}f} {unit}".replace("-", "−", value < 0).rstrip()
+    number = f"{round(value, places) + 0.0:.{places}f}".replace("-", "−")
+    return f"{number} {unit}".rstrip()
 
 
 def decimals(limits: tuple[float, float]) -> int:

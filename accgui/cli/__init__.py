@@ -10,7 +10,7 @@ import sys
 
 import typer
 
-from accgui.cli import console, machine, models, pulses, rf, runs, surrogate, tune
+from accgui.cli import console, lattice, machine, models, pulses, rf, runs, surrogate, tune
 from accgui.errors import InputError, describe
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -19,6 +19,8 @@ app.command()(machine.check)
 app.command()(tune.tune)
 app.command()(tune.sequence)
 app.command()(machine.ioc)
+app.command()(lattice.lattice)
+app.command()(machine.schema)
 app.add_typer(rf.app, name="rf")
 app.add_typer(surrogate.app, name="surrogate")
 app.add_typer(pulses.app, name="pulses")

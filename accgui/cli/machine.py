@@ -1,4 +1,4 @@
-"""`accgui check` and `accgui ioc`."""
+"""`accgui check`, `accgui ioc` and `accgui schema`."""
 
 import pkgutil
 from pathlib import Path
@@ -59,3 +59,16 @@ def ioc(
         print(path, flush=True)
 
     pkgutil.resolve_name("accgui.plugins.epics.ioc:serve")(spec, prefix, interface, announce)
+
+
+def schema(kind: Annotated[str, typer.Argument(help="machine, routine or sequence.")]) -> None:
+    """Print a file's JSON Schema, for editors."""
+    import json
+
+    from accgui import schemas
+    from accgui.documents import unknown
+    from accgui.errors import InputError
+
+    if kind not in schemas.FILES:
+        raise InputError(unknown("kind of file", kind, schemas.FILES))
+    print(json.dumps(schemas.schema(kind), indent=1))

@@ -68,5 +68,6 @@ class WriteJournal:
 
 
 def _write(row: sqlite3.Row) -> Write:
-    unknown = {column: math.nan for column in ("before", "target") if row[column] is None}
-    return Write(**{column: row[column] for column in _COLUMNS} | unknown)  # SQLite has no NaN
+    fields = {column: row[column] for column in _COLUMNS}
+    fields |= {key: math.nan for key in ("before", "target") if row[key] is None}  # SQL has no NaN
+    return Write(**fields)

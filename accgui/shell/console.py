@@ -13,6 +13,7 @@ from accgui.machine.survey import connection_problem
 from accgui.records.archive import Archive
 from accgui.shell.bridge import Bridge, report
 from accgui.shell.moves import show_arming, show_move
+from accgui.workers import run_in_process
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +68,22 @@ class Console(QObject):
             )
 
         self.bridge.run("Opening the machine", lambda _: self._build(load_machine(source)), adopt)
+
+    def open_lattice(self, path: Path) -> None:
+        """Make a simulated machine of a Cheetah, Elegant or Bmad file, and switch to it."""
+
+        def switch(made: tuple[Path, list[str]]) -> None:
+            machine, notices = made
+            for notice in notices:
+                log.info("%s: %s", path.name, notice)
+            if notices:
+                log.warning("%s: All messages lists what was dropped or assumed", path.name)
+            self.open_machine(machine)
+
+        target = "accgui.twin.lattice_machine:machine_from_lattice"
+        self.bridge.run(
+            f"Opening {path.name}", lambda p: run_in_process(target, path, progress=p), switch
+        )
 
     def stop(self, reason: str = "Stop was pressed") -> None:
         if self.station:

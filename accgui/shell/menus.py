@@ -14,6 +14,7 @@ from accgui.paths import built_in_names
 from accgui.shell.banner import STOP_KEY
 from accgui.shell.dialogs import Dialog, ask_text, choose_file, present
 from accgui.shell.help import show_help
+from accgui.shell.new_machine import NewMachineDialog
 from accgui.shell.widgets import Table
 
 if TYPE_CHECKING:
@@ -53,6 +54,12 @@ class Menus:
         title, patterns = "Open a machine file", "Machine files (*.yaml *.yml)"
         choose = functools.partial(choose_file, self._window, title, patterns, console.open_machine)
         _add(menu, "&Open a machine file…", choose, "Ctrl+M")
+        _add(menu, "&New machine from channel names…", self._new_machine)
+        lattices = "Lattices (*.json *.lte *.bmad)"
+        simulate = functools.partial(
+            choose_file, self._window, "Simulate a lattice", lattices, console.open_lattice
+        )
+        _add(menu, "Simulate a &lattice…", simulate)
         demos = menu.addMenu("&Demo machines")
         for name in built_in_names("machine"):
             _add(demos, name, functools.partial(console.open_machine, name))
@@ -118,6 +125,9 @@ class Menus:
         window = self._window
         _add(menu, "This &panel", lambda: show_help(window, window.front_panel_name()), "F1")
         _add(menu, "&Manual", lambda: show_help(window, "index"))
+
+    def _new_machine(self) -> None:
+        present(NewMachineDialog(self._window, self._console))
 
     def _check_channels(self) -> None:
         station = self._console.station

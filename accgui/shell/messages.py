@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QFrame, QPlainTextEdit, QSizePolicy
 
 from accgui.shell.bridge import Bridge
-from accgui.shell.widgets import GAP, button, label, row, set_look
+from accgui.shell.widgets import GAP, button, label, row, set_look, set_tip
 
 _LOG_LINES = 2000
 _LONGEST_STRIP_TEXT = 400
@@ -42,6 +42,7 @@ class ProblemStrip(QFrame):
     def say(self, level: int, text: str) -> None:
         tone = "alarm" if level >= logging.ERROR else "warning"
         self.text.setText(f"▲ {text[:_LONGEST_STRIP_TEXT]}")
+        set_tip(self.text, text)
         set_look(self.text, tone=tone)
         set_look(self, tone=tone)
         self.show()

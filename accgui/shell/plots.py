@@ -97,7 +97,7 @@ class Plot(QFrame):
 
     def band(self, colour: Colour, opacity: float = 0.2) -> Callable[[Any, Any, Any], None]:
         """A filled band. Returns its setter, which takes x, low and high."""
-        edges = self.item.plot(pen=None), self.item.plot(pen=None)
+        edges = self.item.plot(pen=pg.mkPen(None)), self.item.plot(pen=pg.mkPen(None))
         fill = pg.FillBetweenItem(*edges)
         self.item.addItem(fill)
         self.themed(lambda: fill.setBrush(theme.colour(colour, opacity)))

@@ -106,7 +106,10 @@ class MainWindow(QMainWindow):
             if dock.panel and dock.panel.open_file(path):
                 dock.bring_forward()
                 return
-        log.error("%s: no panel opens this kind of file", path.name)
+        if path.suffix.lower() in (".json", ".lte", ".bmad"):
+            self.console.open_lattice(path)
+        else:
+            log.error("%s: no panel opens this kind of file", path.name)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))

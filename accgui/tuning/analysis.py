@@ -26,7 +26,7 @@ def columns(rows: Sequence[Evaluation], names: Sequence[str]) -> np.ndarray:
 
 
 def violation(vocs: Vocs, rows: Sequence[Evaluation]) -> np.ndarray:
-    """For each row, its summed excess over the constraints, each in its own scale. 0 is feasible."""
+    """Each row's summed excess over the constraints, each in its own scale. 0 is feasible."""
     total = np.zeros(len(rows))
     for name in vocs.constraints:
         excess = vocs.excess(name, columns(rows, [name])[:, 0])

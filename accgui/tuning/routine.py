@@ -102,7 +102,9 @@ class Routine(Section):
     formulas: dict[str, str] = {}
     critical: list[str] = []
     """Constraints whose violation ends the run and restores the start."""
-    generator: Annotated[GeneratorSpec, BeforeValidator(_named)] = GeneratorSpec()
+    generator: Annotated[
+        GeneratorSpec, BeforeValidator(_named, json_schema_input_type=GeneratorSpec | str)
+    ] = GeneratorSpec()
     budget: int = Field(default=60, ge=1, le=MAX_BUDGET)
     settle: NonNegative = 0.5
     """In s, after the read-backs arrive."""
@@ -188,7 +190,7 @@ def load_routine(name_or_path: str | Path) -> Routine:
 
 
 def read_with_machine(path: Path) -> dict[str, Any]:
-    """A routine's or a sequence's document, with its machine's path taken from the file's folder."""
+    """A routine's or sequence's document, with its machine found from the file's folder."""
     document = {"name": path.stem} | read_yaml(path)
     machine = document.get("machine")
     if isinstance(machine, str):

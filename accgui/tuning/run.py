@@ -250,7 +250,7 @@ class Run:
         return self._queue[0]
 
     def _confined(self, request: Request) -> Request:
-        """Whatever proposed it, a setting keeps to the ranges and the travel limit of the moment."""
+        """Whatever proposed it, a setting keeps to the present ranges and travel limit."""
         state = self.state
         box = plan.reachable_box(state.routine, state.here)
         return replace(request, setting=plan.confine(request.setting, box))

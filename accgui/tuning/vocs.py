@@ -1,5 +1,6 @@
 """Xopt's `vocs` block, read in either of its spellings and kept in the short one."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -43,19 +44,24 @@ def _names(entries: Any) -> Any:
     return list(entries) if isinstance(entries, dict) else entries
 
 
-Direction = Annotated[Literal["MINIMIZE", "MAXIMIZE"], BeforeValidator(_objective)]
-Constraint = Annotated[
-    tuple[Literal["LESS_THAN", "GREATER_THAN"], Number], BeforeValidator(_constraint)
-]
+def _either_spelling(short: Any, read: Callable[[Any], Any]) -> BeforeValidator:
+    return BeforeValidator(read, json_schema_input_type=short | dict[str, Any])
+
+
+_Goal = Literal["MINIMIZE", "MAXIMIZE"]
+_Limit = tuple[Literal["LESS_THAN", "GREATER_THAN"], Number]
+Variable = Annotated[Interval, _either_spelling(tuple[float, float], _variable)]
+Direction = Annotated[_Goal, _either_spelling(_Goal | str, _objective)]
+Constraint = Annotated[_Limit, _either_spelling(_Limit, _constraint)]
 
 
 class Vocs(Section):
-    variables: dict[str, Annotated[Interval, BeforeValidator(_variable)]] = Field(min_length=1)
+    variables: dict[str, Variable] = Field(min_length=1)
     objectives: dict[str, Direction] = Field(min_length=1)
     constraints: dict[str, Constraint] = {}
-    constants: dict[str, Annotated[Number, BeforeValidator(_constant)]] = {}
+    constants: dict[str, Annotated[Number, _either_spelling(float, _constant)]] = {}
     """Numbers for formulas."""
-    observables: Annotated[list[str], BeforeValidator(_names)] = []
+    observables: Annotated[list[str], _either_spelling(list[str], _names)] = []
     """Readings and formulas that are only recorded."""
 
     @property

@@ -131,13 +131,14 @@ _STATS: dict[str, Any] = {
 def install(get_env: Callable[[str], Any], get_intf: Callable[[str], Any]) -> None:
     package = sys.modules["badger"] = types.ModuleType("badger")
     package.__path__ = []
-    for name, members in {
+    modules: dict[str, dict[str, Any]] = {
         "environment": {"Environment": Environment, "BaseEnvironment": BaseEnvironment},
         "interface": {"Interface": Interface, "log": lambda method: method},
         "errors": {"BadgerError": BadgerError, **_ERRORS},
         "stats": _STATS,
         "factory": {"get_env": get_env, "get_intf": get_intf},
-    }.items():
+    }
+    for name, members in modules.items():
         module = sys.modules[f"badger.{name}"] = types.ModuleType(f"badger.{name}")
         vars(module).update(members)
         setattr(package, name, module)

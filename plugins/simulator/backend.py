@@ -52,6 +52,7 @@ class SimulatorBackend:
             )
             for name, knob in self._spec.knobs.items()
         }
+        self._track()  # a lattice that Cheetah cannot track fails here, with its reason
 
     def read(self, channels: Sequence[str]) -> list[Reading]:
         if not self._is_connected():

@@ -25,7 +25,7 @@ _INTEGER_TYPES = {
 }
 _SEVERITY = {tango.AttrQuality.ATTR_WARNING: 1, tango.AttrQuality.ATTR_ALARM: 2}
 MEASURED = "@read"
-"""After a knob's own attribute, as its `readback`: the read value, where the knob has the set one."""
+"""Appended to a knob's attribute for its `readback`: the read value, not the set one."""
 
 T = TypeVar("T")
 

@@ -106,7 +106,7 @@ def test_arming_again_does_not_revive_a_stopped_ramp(bench):
 
 def test_an_unconfirmed_write_disarms_and_is_never_repeated(bench):
     bench.backend.frozen.add("B")
-    with pytest.raises(MachineError, match="b was set to 1, but after 0.3 s B reads 0"):
+    with pytest.raises(MachineError, match=r"b was set to 1, but after 0\.3 s B reads 0"):
         bench.station.move({"b": 1}, "test")
     assert len(bench.writes) == 1
     assert not bench.gate.is_armed

@@ -13,12 +13,13 @@ from tests.support.bench import MACHINE
 from tests.support.documents import anything, damaged
 
 HEAD = "name: m\nbackend: epics\nknobs:\n"
+BOMB = "l0: &l0 [x]\n" + "".join(f"l{n + 1}: &l{n + 1} [{f'*l{n},' * 9}]\n" for n in range(20))
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (HEAD + "  Q: {channel: X, limit: [0, 1]}", "knobs.Q: unknown key 'limit'; did you mean 'limits'"),
+        (HEAD + "  Q: {channel: X, limit: [0, 1]}", "knobs.Q: .*'limit'; did you mean 'limits'"),
         (HEAD + "  Q: {channel: X}", "knobs.Q.limits: is required"),
         (HEAD + "  Q: {channel: X, limits: [1, 0]}", "knobs.Q.limits: must be .low, high."),
         (HEAD + "  Q: {channel: X, limits: [0, .inf]}", "knobs.Q.limits.1: .*finite"),
@@ -32,7 +33,7 @@ HEAD = "name: m\nbackend: epics\nknobs:\n"
         ("", "expected lines of the form"),
         ("a: " + "[" * 50 + "]" * 50, "nested deeper"),
         ("a: &a [*a]", "alias"),
-        ("l0: &l0 [x]\n" + "".join(f"l{n + 1}: &l{n + 1} [{f'*l{n},' * 9}]\n" for n in range(20)), "alias"),
+        (BOMB, "alias"),
         ("#" * 1_000_001, "larger than"),
     ],
     ids=lambda text: text[-30:],

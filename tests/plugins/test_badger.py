@@ -101,5 +101,5 @@ def test_an_environment_with_no_interface_is_loaded_only_when_armed(tmp_path):
 
 def test_a_plugin_for_badger_0_is_refused(tmp_path):
     station = connect(tmp_path, "def list_vars(): return []")
-    with pytest.raises(InputError, match="Badger 0.x"), station:
+    with pytest.raises(InputError, match="Badger 0"), station:
         pass

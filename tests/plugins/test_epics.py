@@ -83,7 +83,7 @@ def test_unusable_readings_say_why(ioc, connect, scheme):
     assert states == list(expected.values())
     assert machine.fresh({"x": ReadingSpec(channel=at + "CONSTANT")})["x"].value == 7
     assert machine.fresh({"x": ReadingSpec(channel=at + "STUCK", on_change=True)})["x"].value == 0
-    with pytest.raises(HoldError, match="STUCK. is stale"):
+    with pytest.raises(HoldError, match=r"STUCK\) is stale"):
         machine.fresh({"x": ReadingSpec(channel=at + "STUCK")})
 
 
