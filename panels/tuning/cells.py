@@ -5,7 +5,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QSizePolicy,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
 
 from accgui.panels.tuning.knobs import Cell
 from accgui.shell.theme import theme
@@ -18,11 +26,12 @@ _PLAIN = _Flag.ItemIsEnabled | _Flag.ItemIsSelectable
 _ROLES: dict[int, Callable[[Cell], Any]] = {
     _Role.DisplayRole: lambda cell: cell.text,
     _Role.EditRole: lambda cell: cell.text,
-    _Role.ForegroundRole: lambda cell: theme.colour(cell.tone) if cell.tone else None,
     _Role.CheckStateRole: lambda cell: (
         None if cell.is_ticked is None else Qt.CheckState(2 * cell.is_ticked)
     ),
 }
+_HAS_TEXT = QStyleOptionViewItem.ViewItemFeature.HasDisplay
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _WIDEST_COLUMN_PX = 260
 
 
@@ -64,15 +73,42 @@ class CellModel(QAbstractTableModel):
         return True
 
 
+class _Painter(QStyledItemDelegate):
+    """Takes a cell whole. Qt's own asks Python for seven roles of each, which is slow."""
+
+    def __init__(self, model: CellModel) -> None:
+        super().__init__(model)
+        self._model = model
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        cell = self._model.cell(index)
+        if cell.is_ticked is not None:
+            super().initStyleOption(option, index)
+            return
+        option.features, option.text = _HAS_TEXT, cell.text
+        option.displayAlignment = _LEFT
+        if cell.tone:
+            palette = option.palette
+            palette.setColor(QPalette.ColorRole.Text, theme.colour(cell.tone))
+            option.palette = palette
+
+
 class CellTable(QTableView):
     def __init__(self, shares_width: bool = False) -> None:
         super().__init__()
         self.content = CellModel()
         self._topic: object = None
         self.setModel(self.content)
+        self.setItemDelegate(_Painter(self.content))
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setEditTriggers(QAbstractItemView.EditTrigger.AllEditTriggers)
         self.clicked.connect(self._edit_again)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        # On the accent colour, an empty tick box would vanish.
+        self.setStyleSheet(
+            "QTableView { selection-background-color: palette(button);"
+            " selection-color: palette(text); }"
+        )
         self.setTabKeyNavigation(False)
         self.setShowGrid(False)
         self.setWordWrap(False)
@@ -85,7 +121,14 @@ class CellTable(QTableView):
         if shares_width:
             header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
 
-    def show_rows(self, topic: object, headings: Sequence[str], count: int, cells: Cells) -> None:
+    def show_rows(
+        self,
+        topic: object,
+        headings: Sequence[str],
+        count: int,
+        cells: Cells,
+        only_grew: bool = False,
+    ) -> None:
         """While `topic` stays equal, the rows are the same things, and can only grow in number."""
         model, cached = self.content, functools.cache(cells)
         if (topic, headings) != (self._topic, model.headings) or count < model.count:
@@ -97,7 +140,8 @@ class CellTable(QTableView):
             model.count, model.cells = count, cached
             model.endInsertRows()
         model.cells = cached
-        self.viewport().update()
+        if not only_grew:
+            self.viewport().update()
 
     def _edit_again(self, index: QModelIndex) -> None:
         """Qt itself opens an editor only when the current cell changes."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from accgui.errors import AccguiError, InputError
 from accgui.machine import Setting
+from accgui.panels.tuning.knobs import Knobs
 from accgui.panels.tuning.runner import Runner
 from accgui.panels.tuning.session import Session
 from accgui.records.runs import Ending, RunRecord
@@ -102,8 +103,8 @@ class Commands:
 
     def propose(self, setting: Setting) -> None:
         session = self._session
-        draft = session.draft
-        tuned = {name: v for name, v in setting.items() if draft and draft.is_tuned(name)}
+        draft, knobs = session.draft, Knobs(session).specs
+        tuned = {n: v for n, v in setting.items() if draft and draft.is_tuned(n) and n in knobs}
         if not tuned:
             log.error("The proposed setting has none of the knobs that this routine tunes")
         elif left_out := [name for name in setting if name not in tuned]:

@@ -12,6 +12,7 @@ from accgui.machine import ChannelInfo, Reading, Setting, Travel
 from accgui.machine.readings import DISCONNECTED
 from accgui.machine.spec import KnobSpec
 from accgui.panels.tuning.draft import Draft, Interval
+from accgui.panels.tuning.polling import Seen
 from accgui.panels.tuning.session import Session
 from accgui.tuning import plan
 
@@ -31,6 +32,7 @@ class Cell:
 class Knobs:
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._order, self._first = Seen(), list[str]()
 
     @property
     def specs(self) -> dict[str, KnobSpec]:
@@ -39,12 +41,15 @@ class Knobs:
         return session.station.spec.knobs if session.station and session.is_on_own_machine else {}
 
     def names(self, wanted: str = "") -> list[str]:
-        """The machine's knobs and the routine's, filtered by any part of the name or channel."""
-        specs, draft = self.specs, self._session.draft
+        """Filtered by any part of the name or channel. Ticking a knob does not move its row."""
+        session, specs, draft = self._session, self.specs, self._session.draft
+        if self._order.is_new(session.subject, session.station, session.controls):
+            self._first = list(draft.variables if draft else ())
+        known = dict.fromkeys([*specs, *(draft.variables if draft else ())])
         words = wanted.casefold().split()
         return [
             name
-            for name in dict.fromkeys([*specs, *(draft.variables if draft else ())])
+            for name in dict.fromkeys([*filter(known.__contains__, self._first), *known])
             for text in [f"{name} {specs[name].channel if name in specs else ''}".casefold()]
             if all(word in text for word in words)
         ]

@@ -81,7 +81,7 @@ class NextCard(QWidget):
             ]
 
         final = f"No. {(cursor or 0) + 1}" if is_picked else "Next ✎" if can_edit else "Next"
-        headings = (f"In {shared}" if shared else "Knob", "Now", "Best", final)
+        headings = (with_unit("Knob", shared), "Now", "Best", final)
         self.table.show_rows(names, headings, len(names), cells)
 
     def _accept(self) -> None:

@@ -74,7 +74,8 @@ class NoticeStrip(QFrame):
             return self._during_run(state)
         if sections and sections.can_resume:
             done = sum(result.is_done for result in sections.results)
-            why = f"{wording.ending(state)[0]}. " if state else ""
+            is_cut_short = state and state.record.ending is not Ending.FINISHED
+            why = f"{wording.ending(state)[0]}. " if state and is_cut_short else ""
             text = f"{why}{done} of {len(sections.results)} sections are tuned."
             resume = {"Continue the sequence": lambda: self._commands.start_sequence(resume=True)}
             return Notice(text, "warning", resume)
@@ -129,7 +130,12 @@ class NoticeStrip(QFrame):
         if session.controls:
             offers = {"Try it next": self._commands.try_proposed, **discard}
             return Notice(f"Proposed: {setting}", "accent", offers)
-        return Notice(f"The next run tries this first: {setting}", "accent", discard)
+        when = (
+            "will be offered once you press Start"
+            if session.is_manual
+            else "is tried first in the next run"
+        )
+        return Notice(f"The proposed {setting} {when}", "accent", discard)
 
     def _meant_machine(self) -> str:
         subject = self._session.subject

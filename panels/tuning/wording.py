@@ -48,7 +48,10 @@ def ending(state: RunState) -> tuple[str, str]:
     record = state.record
     if record.ending is Ending.FINISHED:
         notices = [notice for notice in state.notices if not notice.startswith("Converged")]
-        return " · ".join([f"Finished: {record.reason}", *notices]), ""
+        said = (
+            record.reason if record.reason.startswith("finished") else f"finished: {record.reason}"
+        )
+        return " · ".join([sentence(said), *notices]), ""
     if record.ending is Ending.IMPORTED:
         return f"{sentence(record.reason)}. Continuing starts a new run that knows its data.", ""
     if record.ending is Ending.RUNNING:

@@ -17,7 +17,8 @@ from accgui.tuning.state import RunState
 class EvaluationsView(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._seen, self._cursor = session, Seen(), Seen()
+        self._session = session
+        self._seen, self._cursor, self._remarks = Seen(), Seen(), Seen()
         self._empty = label("Press Start, and each evaluation appears here.", "hint")
         self.table = CellTable()
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -66,7 +67,8 @@ class EvaluationsView(QWidget):
         titles = (with_unit(name, record.units.get(name, "")) for name in names)
         headings = ("No.", "Status", "Chosen by", *titles, "Notes")
         is_other = headings != self.table.content.headings
-        self.table.show_rows(record.id, headings, len(record.evaluations), cells)
+        only_grew = not self._remarks.is_new(record.best, record.marks)
+        self.table.show_rows(record.id, headings, len(record.evaluations), cells, only_grew)
         if is_other:
             self.table.fit_columns("lost beam")
 

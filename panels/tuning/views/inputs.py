@@ -6,8 +6,11 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
 
-from accgui.panels.tuning.form import Field, Listing, Row
+from accgui.panels.tuning.form import Field
+from accgui.panels.tuning.listings import Listing, Row
 from accgui.shell.widgets import GAP, box, button, column, guard_wheel, label, row, set_tip
+
+_REMOVE_PX = 28
 
 
 class Input:
@@ -78,7 +81,10 @@ class ListingEditor(QWidget):
         self.add.setStyleSheet("padding: 2px 10px")
         hint = label(listing.hint, "hint", tip=listing.hint)
         hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._column = column(row(label(listing.title, "heading"), (hint, 1), self.add))
+        self._captions = _captions(listing)
+        self._captions.hide()
+        top = row(label(listing.title, "heading"), (hint, 1), self.add)
+        self._column = column(top, self._captions)
         self._column.setSpacing(GAP // 2)
         self.setLayout(self._column)
 
@@ -93,7 +99,8 @@ class ListingEditor(QWidget):
         for each, value in zip(inputs, values, strict=True):
             each.show(value)
         remove = button("✕", lambda: self._remove(line), tip="Remove this row")
-        remove.setStyleSheet("padding: 3px 7px")
+        remove.setStyleSheet("padding: 3px 0")
+        remove.setFixedWidth(_REMOVE_PX)
         parts = [(each.widget, each.field.width * (not each.field.is_tick)) for each in inputs]
         layout = row(*parts, remove)
         layout.setSpacing(GAP // 2)
@@ -101,6 +108,7 @@ class ListingEditor(QWidget):
         guard_wheel(line)
         self._column.addWidget(line)
         self.rows[line] = inputs
+        self._captions.setVisible(self.listing.has_captions)
         return inputs
 
     def _add_blank(self) -> None:
@@ -113,6 +121,7 @@ class ListingEditor(QWidget):
 
     def _drop(self, line: QWidget) -> None:
         del self.rows[line]
+        self._captions.setVisible(self.listing.has_captions and bool(self.rows))
         line.hide()
         line.deleteLater()
 
@@ -120,3 +129,14 @@ class ListingEditor(QWidget):
         self._on_change(
             self.listing, [[i.value() for i in inputs] for inputs in self.rows.values()]
         )
+
+
+def _captions(listing: Listing) -> QWidget:
+    layout = row()
+    layout.setSpacing(GAP // 2)
+    for field in listing.columns:
+        caption = label(field.title, "hint", tip=field.tip)
+        caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        layout.addWidget(caption, field.width)
+    layout.addSpacing(_REMOVE_PX + GAP // 2)
+    return box(layout)

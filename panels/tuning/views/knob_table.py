@@ -70,12 +70,12 @@ class KnobsView(QWidget):
         if is_other:
             self.table.fit_columns("−00.0000")
             self.table.setColumnWidth(HEADINGS.index("Now"), 15 * GAP)
-            self.table.selectRow(next((i for i, n in enumerate(names) if n in view.ranges), 0))
+            self.table.selectRow(0)
         every = self._knobs.names()
         tuned = sum(map(view.draft.is_tuned, every)) if view.draft else 0
         self.count.setText(f"{tuned} of {len(every)} knobs tuned")
-        for each in self._ticking:
-            each.setEnabled(can_edit)
+        for each in self._ticking:  # one click must not hand a whole line to a live run
+            each.setEnabled(can_edit and self._session.runner is None)
 
     def _tick(self, names: list[str], is_tuned: bool) -> None:
         attempt(lambda: self._knobs.tick(names, is_tuned))

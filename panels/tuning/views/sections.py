@@ -9,7 +9,9 @@ from accgui.panels.tuning.cells import CellTable
 from accgui.panels.tuning.knobs import Cell
 from accgui.panels.tuning.polling import Seen
 from accgui.panels.tuning.session import Session, archived_state
-from accgui.shell.widgets import column, label
+from accgui.panels.tuning.views.common import with_rows
+from accgui.panels.tuning.views.timelines import AXES, OutputPlot
+from accgui.shell.widgets import column, label, row
 from accgui.tuning.routine import Routine
 from accgui.tuning.sequence import SectionResult
 
@@ -25,10 +27,21 @@ class SectionsView(QWidget):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.clicked.connect(lambda index: self._show_run(self._results[index.row()]))
         self.overall = label(role="heading")
-        hint = label("Between runs, click a section to see its plots on the other tabs.", "hint")
-        self.setLayout(column(self.overall, (self.table, 1), hint))
+        hint = label("Between runs, click a section to see its run on every tab", "hint")
+        self.plot, self._plotted = OutputPlot(session), Seen()
+        self.setLayout(column(row((self.overall, 1), hint), (self.table, 2), (self.plot, 3)))
 
     def draw(self) -> None:
+        self._draw_table()
+        if self._plotted.is_new(*self._session.plotted, self.plot.menu.chosen):
+            state = with_rows(self._session)
+            self.plot.show_empty("" if state else "Press Start, and each section appears here.")
+            self.plot.menu.setVisible(state is not None)
+            if state:
+                name = self.plot.menu.offer([*state.routine.vocs.outputs, *state.routine.formulas])
+                self.plot.show_output(state, name, AXES[0], is_log=False)
+
+    def _draw_table(self) -> None:
         session, state = self._session, self._session.state
         sequence = session.subject.sequence if session.subject else None
         inputs = (sequence, session.sections, session.runner, state and state.record)

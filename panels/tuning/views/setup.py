@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
 from accgui.panels.tuning import form
 from accgui.panels.tuning.commands import attempt
 from accgui.panels.tuning.draft import Draft
+from accgui.panels.tuning.listings import LISTINGS, Listing, Row
 from accgui.panels.tuning.polling import Seen
 from accgui.panels.tuning.saver import Saver
 from accgui.panels.tuning.session import Session
@@ -33,7 +34,7 @@ class SetupView(QWidget):
         self._session = session
         self._loaded, self._tuner, self._edited = Seen(), Seen(), Seen()
         self.inputs: dict[str, Input] = {}
-        self.lists = {each.title: ListingEditor(each, self._store_rows) for each in form.LISTINGS}
+        self.lists = {each.title: ListingEditor(each, self._store_rows) for each in LISTINGS}
         self.verdict = label()
         self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._revert = button("Revert", saver.revert, tip="Drop the edits, and read the file again")
@@ -128,5 +129,5 @@ class SetupView(QWidget):
             attempt(lambda: session.edit(lambda edited: form.set_field(edited, key, value)))
             each.show(draft.get(key))
 
-    def _store_rows(self, listing: form.Listing, rows: list[form.Row]) -> None:
+    def _store_rows(self, listing: Listing, rows: list[Row]) -> None:
         attempt(lambda: self._session.edit(lambda draft: listing.write(draft, rows)))

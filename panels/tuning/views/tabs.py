@@ -4,7 +4,7 @@ import pkgutil
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtWidgets import QSizePolicy, QTabWidget
 
 from accgui.panels.tuning.polling import Seen
 from accgui.panels.tuning.saver import Saver
@@ -30,6 +30,7 @@ class Tabs(QTabWidget):
         self._session, self._saver = session, saver
         self._views: dict[str, Any] = {}
         self._subject, self._kinds = Seen(), Seen()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         for title in _VIEWS:
             page = column()
             page.setContentsMargins(0, GAP - 2, 0, 0)

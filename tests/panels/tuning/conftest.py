@@ -6,29 +6,21 @@ from PySide6.QtWidgets import QComboBox, QDialog
 
 from accgui.documents import write_yaml
 from accgui.records.runs import Ending, Evaluation, RunRecord
-from accgui.tuning.advice import Advisor
 from tests.support.windows import PATIENCE_MS, click
 
 LEFT = Qt.MouseButton.LeftButton
 
 
-@pytest.fixture(scope="session")
-def warm_advisor():
-    advisor = Advisor()
-    advisor.close = lambda: None
-    yield advisor
-    advisor.worker.close()
-
-
 @pytest.fixture(autouse=True)
-def _share_advisor(warm_advisor, monkeypatch):
+def _share_advisor(advisor, monkeypatch):
     """The real compute process. Starting one for each test would take most of their time."""
-    monkeypatch.setattr("accgui.panels.tuning.panel.Advisor", lambda: warm_advisor)
+    monkeypatch.setattr("accgui.panels.tuning.panel.Advisor", lambda: advisor)
+    monkeypatch.setattr(advisor, "close", lambda: None)
 
 
 @pytest.fixture
-def bench(tmp_path):
-    """bench() writes a simulated machine with no optics, and a routine whose best is a=3, b=-2."""
+def rig(tmp_path):
+    """rig() writes a simulated machine with no optics, and a routine whose best is a=3, b=-2."""
 
     def write(name="bench", knobs=("a", "b", "c"), start=None, **changes):
         machine = {
@@ -77,7 +69,7 @@ class Operator:
         return self.console.station.machine.setpoints(names)
 
     def wait(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=25000)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
 
     def settle(self):
         """Until no job is left, and a frame has been drawn."""

@@ -10,8 +10,8 @@ from accgui.shell.widgets import Table
 from tests.support.windows import find_button
 
 
-def test_one_click_tunes_and_the_moves_show_a_preview(sit_down, bench):
-    me = sit_down(**bench(budget=14))
+def test_one_click_tunes_and_the_moves_show_a_preview(sit_down, rig):
+    me = sit_down(**rig(budget=14))
     news = []
     me.console.archive_changed.connect(lambda: news.append(me.session.runner is not None))
     me.press("Start")
@@ -42,8 +42,8 @@ def test_one_click_tunes_and_the_moves_show_a_preview(sit_down, bench):
     assert me.knobs("a", "b") == third
 
 
-def test_fault_11_beta_ranges_knobs_and_budget_change_without_losing_the_run(sit_down, bench):
-    me = sit_down(**bench())
+def test_fault_11_beta_ranges_knobs_and_budget_change_without_losing_the_run(sit_down, rig):
+    me = sit_down(**rig())
     me.press("Start")
     me.until_rows(3)
     me.pause()
@@ -65,12 +65,13 @@ def test_fault_11_beta_ranges_knobs_and_budget_change_without_losing_the_run(sit
     assert all(r["a"] <= -1 and r["b"] == before[-1]["b"] and abs(r["c"]) <= 2 for r in later)
     marks = {mark.text for mark in record.marks}
     assert {"β 2 → 2.5", "a range -8 … -1", "b frozen", "c range -2 … 2"} <= marks
-    assert [line.value() for line in me.tab("Progress").objective.marks] == [len(before) + 0.5]
+    plot = me.tab("Progress").objective
+    me.wait(lambda: [line.value() for line in plot.marks] == [len(before) + 0.5])
     assert me.session.draft.routine.vocs.variables["a"] == (-8, -1)  # the next run keeps to it too
 
 
-def test_fault_12_a_late_click_or_key_never_starts_a_run(sit_down, bench):
-    me = sit_down(**bench(generator="random"))
+def test_fault_12_a_late_click_or_key_never_starts_a_run(sit_down, rig):
+    me = sit_down(**rig(generator="random"))
     me.wait(lambda: not me.panel.toolbar.start.visibleRegion().isEmpty())
     me.qtbot.keyClick(me.panel, Qt.Key.Key_F5)
     me.until_rows(2)
@@ -87,8 +88,8 @@ def test_fault_12_a_late_click_or_key_never_starts_a_run(sit_down, bench):
     assert len(me.console.archive.summaries()) == 1
 
 
-def test_fault_15_a_hold_says_why_and_stays_out_of_the_model(sit_down, bench):
-    me = sit_down(**bench(settle=0.2))
+def test_fault_15_a_hold_says_why_and_stays_out_of_the_model(sit_down, rig):
+    me = sit_down(**rig(settle=0.2))
     me.press("Start")
     me.until_rows(2)
     me.console.station.faults.set_fault("beam loss", True)
@@ -104,8 +105,8 @@ def test_fault_15_a_hold_says_why_and_stays_out_of_the_model(sit_down, bench):
     assert me.window.docks["tuning"].alarm == ""
 
 
-def test_fault_15_assist_takes_own_points_but_never_beyond_the_limits(sit_down, bench):
-    me = sit_down(**bench())
+def test_fault_15_assist_takes_own_points_but_never_beyond_the_limits(sit_down, rig):
+    me = sit_down(**rig())
     me.press("STOP", "Manual assist", "Start", "Measure here")
     me.until_rows(2)
     card = me.panel.next
@@ -138,8 +139,8 @@ def test_fault_15_assist_takes_own_points_but_never_beyond_the_limits(sit_down, 
 
 
 @pytest.mark.parametrize("event", ["the panel fails", "another machine is opened"])
-def test_no_run_goes_on_unseen(sit_down, bench, monkeypatch, event):
-    me = sit_down(**bench(generator="random"))
+def test_no_run_goes_on_unseen(sit_down, rig, monkeypatch, event):
+    me = sit_down(**rig(generator="random"))
     station = me.console.station
     me.press("Start")
     me.until_rows(2)
@@ -148,16 +149,16 @@ def test_no_run_goes_on_unseen(sit_down, bench, monkeypatch, event):
         monkeypatch.setattr(me.panel.tabs, "draw", lambda: 1 / 0)
     else:
         me.pause()
-        me.console.open_machine(bench("other", knobs=["x"])["machine"])
+        me.console.open_machine(rig("other", knobs=["x"])["machine"])
         me.wait(lambda: me.session.subject.name == "New routine")
     me.wait(lambda: me.console.archive.run(1).ending is Ending.STOPPED)
     assert not station.gate.is_armed
 
 
-def test_an_interrupted_run_is_offered_for_restoring_and_continuing(sit_down, bench, archived):
+def test_an_interrupted_run_is_offered_for_restoring_and_continuing(sit_down, rig, archived):
     rows = [{"a": 1.0, "b": 1.0, "cost": 14.0}, {"a": 0.0, "b": 0.0, "cost": 14.0}]
     archived(Archive(), rows, ending=Ending.RUNNING)
-    me = sit_down(**bench())
+    me = sit_down(**rig())
     me.until_said("Run 1 was interrupted")
     assert me.writes == []
     me.move("Restore its start")
@@ -167,8 +168,8 @@ def test_an_interrupted_run_is_offered_for_restoring_and_continuing(sit_down, be
     assert (me.session.state.record.id, len(me.rows)) == (1, 3)
 
 
-def test_an_imported_run_continues_as_a_new_one_from_a_proposed_point(sit_down, bench, archived):
-    me = sit_down(**bench())
+def test_an_imported_run_continues_as_a_new_one_from_a_proposed_point(sit_down, rig, archived):
+    me = sit_down(**rig())
     rows = [{"a": a, "b": -a, "cost": 20.0 - a} for a in (0.0, 1.0, 2.0)]
     record = archived(me.console.archive, rows, machine="elsewhere", ending=Ending.IMPORTED)
     me.console.run_requested.emit(record.id, True)
@@ -177,19 +178,19 @@ def test_an_imported_run_continues_as_a_new_one_from_a_proposed_point(sit_down, 
     assert (state.record.id, state.routine.warm_start, len(state.earlier)) == (2, [1], 3)
 
     me.console.start_proposed.emit({"a": 2.5, "b": -1.5})
-    me.until_said("The next run tries this first: a = 2.500 A")
+    me.until_said("a = 2.500 A, b = −1.500 A is tried first")
     me.press("Start")
     me.until_ended()
     assert (me.rows[1]["a"], me.rows[1]["b"]) == (2.5, -1.5)
 
 
-def test_a_sequence_is_stopped_and_continued(sit_down, bench, tmp_path):
+def test_a_sequence_is_stopped_and_continued(sit_down, rig, tmp_path):
     def section(knob, budget):
         vocs = {"variables": {knob: [0, 1]}, "objectives": {"transmission": "MAXIMIZE"}}
         steps = {"initial": {"points": [{knob: 0.9}]}, "budget": budget, "settle": 0.01}
         return {"name": knob, "vocs": vocs, "formulas": {"transmission": knob}} | steps
 
-    me, path = sit_down(**bench()), tmp_path / "line.yaml"
+    me, path = sit_down(**rig()), tmp_path / "line.yaml"
     sections = [section("a", 2), section("b", 500)]
     write_yaml(path, {"machine": "bench.yaml", "good_tune": {"a": 0.1}, "sections": sections})
     me.window.open_file(path)

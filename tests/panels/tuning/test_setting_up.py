@@ -21,8 +21,8 @@ def add_row(me, title, *entries):
             me.type(each.widget, entry)
 
 
-def test_fault_8_a_routine_is_built_saved_and_run_with_no_yaml(sit_down, bench, home):
-    me = sit_down(machine=bench()["machine"])
+def test_fault_8_a_routine_is_built_saved_and_run_with_no_yaml(sit_down, rig, home):
+    me = sit_down(machine=rig()["machine"])
     assert "Tick the knobs" in me.panel.headline.detail.text()
     me.click_cell(me.tab("Knobs").table, 0, 0, on_tick=True)
     add_row(me, "Readings by channel", "a:GET", "seen", "A")
@@ -49,11 +49,11 @@ def test_fault_8_a_routine_is_built_saved_and_run_with_no_yaml(sit_down, bench, 
     me.choose(me.panel.toolbar.picker, "New routine")
     me.choose(me.panel.toolbar.picker, "mine")
     me.press("Start")
-    assert [row["miss"] for row in me.until_ended().evaluations][0] == 2 and len(me.rows) == 3
+    assert me.until_ended().evaluations[0]["miss"] == 2 and len(me.rows) == 3
 
 
-def test_the_form_loses_no_key(sit_down, bench):
-    files = bench(
+def test_the_form_loses_no_key(sit_down, rig):
+    files = rig(
         vocs={
             "variables": {"a": [-1.23456789, 8], "b": [-8, 8]},
             "objectives": {"cost": "MAXIMIZE"},
@@ -87,10 +87,10 @@ def test_the_form_loses_no_key(sit_down, bench):
     assert load_routine(files["routine"]).document() == before.document()
 
 
-def test_faults_9_and_10_a_relative_range_has_width_and_holds_the_start(sit_down, bench):
+def test_faults_9_and_10_a_relative_range_has_width_and_holds_the_start(sit_down, rig):
     start = {"a": 0, "b": 7.99999951}
     vocs = {"variables": {"a": [-8, 8], "b": [-8, start["b"]]}, "objectives": {"cost": "MINIMIZE"}}
-    me = sit_down(**bench(start=start, vocs=vocs, budget=3, generator="random"))
+    me = sit_down(**rig(start=start, vocs=vocs, budget=3, generator="random"))
     knobs = me.tab("Knobs")
     me.choose(knobs.editor.kind, "Now ± % of its value")
     assert [cell.text for cell in knobs.table.content.cells(0)[6:8]] == ["−0.800", "0.800"]
@@ -101,8 +101,8 @@ def test_faults_9_and_10_a_relative_range_has_width_and_holds_the_start(sit_down
     assert me.session.state.routine.vocs.variables == {"a": (-0.8, 0.8), "b": (7, start["b"])}
 
 
-def test_two_hundred_knobs_are_filtered_and_kept_inside_their_limits(sit_down, bench):
-    me = sit_down(**bench(knobs=["a", "b", *(f"Q{n}" for n in range(198))]))
+def test_two_hundred_knobs_are_filtered_and_kept_inside_their_limits(sit_down, rig):
+    me = sit_down(**rig(knobs=["a", "b", *(f"Q{n}" for n in range(198))]))
     knobs = me.tab("Knobs")
     me.qtbot.keyClicks(knobs.filter, "q19")
     me.press("Tick all shown")
@@ -125,13 +125,13 @@ def test_two_hundred_knobs_are_filtered_and_kept_inside_their_limits(sit_down, b
     assert "disconnected" in knobs.table.content.cells(0)[3].text
 
 
-def test_only_a_simulator_is_opened_unasked(sit_down, bench, tmp_path):
-    me, other = sit_down(**bench()), bench("other")
+def test_only_a_simulator_is_opened_unasked(sit_down, rig, tmp_path):
+    me, other = sit_down(**rig()), rig("other")
     me.console.routine_requested.emit(Path(other["routine"]))
     me.wait(lambda: me.console.station.spec.name == "other" and me.console.is_ready)
     assert me.session.subject.name == "other bowl"
 
-    live = bench("live")
+    live = rig("live")
     write_yaml(Path(live["machine"]), {"name": "live", "backend": "epics"})
     me.window.open_file(Path(live["routine"]))
     me.until_said("live bowl was written for live.yaml")
@@ -139,13 +139,22 @@ def test_only_a_simulator_is_opened_unasked(sit_down, bench, tmp_path):
     assert me.console.station.spec.name == "other" and not me.panel.toolbar.start.isEnabled()
 
 
-def test_foreign_files_are_left_to_history_and_bad_ones_name_their_key(sit_down, bench, tmp_path):
-    files = bench()
+def test_foreign_files_are_left_to_history_and_bad_ones_name_their_key(sit_down, rig, tmp_path):
+    files = rig()
     me, path = sit_down(**files), tmp_path / "dropped.yaml"
     for foreign in ({"environment": {"name": "lcls"}}, {"evaluator": {"function": "f"}}):
         write_yaml(path, {"vocs": {"variables": {"a": [0, 1]}}, **foreign})
         assert not me.panel.open_file(path)
     assert not me.panel.open_file(Path(files["machine"]))
-    assert me.panel.open_file(Path(bench("typo", budgt=3)["routine"]))
+    assert me.panel.open_file(Path(rig("typo", budgt=3)["routine"]))
     me.wait(lambda: "did you mean 'budget'" in me.window.messages.strip.text.text())
     assert me.panel.toolbar.start.isEnabled() and me.session.subject.name == "bench bowl"
+
+
+def test_a_second_objective_brings_a_tuner_that_takes_two(sit_down, rig):
+    me = sit_down(**rig())
+    add_row(me, "Objectives", "c", "maximise")
+    routine = me.session.draft.routine
+    assert (routine.generator.name, routine.vocs.objectives["c"]) == ("mobo", "MAXIMIZE")
+    me.press("Revert")
+    me.wait(lambda: me.session.draft.routine.generator.name == "default")

@@ -101,13 +101,13 @@ def test_the_front_leaves_out_beaten_and_infeasible_points(sit_down, archived):
     assert me.tab("Progress").other.limit.value() == 2
 
 
-def test_an_idle_panel_paints_nothing_and_asks_nothing(sit_down, bench, archived, monkeypatch):
+def test_an_idle_panel_paints_nothing_and_asks_nothing(sit_down, rig, archived, monkeypatch):
     class Paints(QObject):
         def eventFilter(self, watched, event):
             painted.extend([watched] * (event.type() == QEvent.Type.Paint))
             return False
 
-    me, painted, watcher = sit_down(**bench()), [], Paints()
+    me, painted, watcher = sit_down(**rig()), [], Paints()
     monkeypatch.setattr(me.session.advisor, "insight", lambda *_: painted.append("insight"))
     me.show_run(archived(me.console.archive, bowl(8, 5)))
     me.wait(lambda: " to " in me.panel.best.modelled.text())
