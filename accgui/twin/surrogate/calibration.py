@@ -6,19 +6,25 @@ import scipy.optimize
 from accgui.twin.surrogate.estimate import Moments
 from accgui.twin.surrogate.predictor import Z95
 
-_OUTLIER_SIGMAS = 6.0
+_OUTLIER_SIGMAS = 5.0
 _OUTLIER_SPREADS = 0.5
 _MOST_OUTLIERS = 0.15
 _TAIL = 5.0
 
 
-def find_outliers(z: np.ndarray, moments: Moments, groups: np.ndarray) -> np.ndarray:
+def find_outliers(
+    z: np.ndarray, moments: Moments, groups: np.ndarray, is_size: np.ndarray
+) -> np.ndarray:
     """Values that are far off both for the model's own doubt and for the output's whole spread."""
-    misses = np.abs(z - moments.mean)
+    # A size is wrong by a factor, and anything else by a difference, which the warp would shrink.
+    difference = (np.sinh(z) - np.sinh(moments.mean)) / np.cosh(moments.mean)
+    misses = np.abs(np.where(is_size, z - moments.mean, difference))
     scores = misses / np.sqrt(moments.epistemic + moments.aleatoric)
     usual = np.maximum(np.nanmedian(scores, axis=0) / 0.6745, 1)
     low, high = np.nanquantile(z, [0.16, 0.84], axis=0)
-    found = (scores > _OUTLIER_SIGMAS * usual) & (misses > _OUTLIER_SPREADS * (high - low) / 2)
+    # In a short table, a lone surprise may well be the only sample of a real peak.
+    sigmas = _OUTLIER_SIGMAS * (1 + 30 / len(z))
+    found = (scores > sigmas * usual) & (misses > _OUTLIER_SPREADS * (high - low) / 2)
     # What most repeats of a setting agree on is the machine's doing, however surprising.
     for column, values in zip(found.T, z.T, strict=True):
         repeats = np.bincount(groups, np.isfinite(values))

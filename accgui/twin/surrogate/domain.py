@@ -1,9 +1,9 @@
 """Where a model was trained: not just the box around the samples, but the holes inside it.
 
-A setting is trusted if it passes four tests. It is inside the box. It has a sample about as near
-as the samples have one another. So it does in each plane of two inputs, because with many inputs
-all samples are far apart and a hole hides among them. And it keeps to any linear relation that
-the samples obey, as when two magnets were only ever scanned together.
+A setting is trusted if it passes four tests. It is inside the box. The empty space around it is
+no larger than that around the samples themselves. The same holds in each plane of two inputs,
+because with many inputs all samples are far apart and a hole hides among them. And it keeps to any
+linear relation that the samples obey, as when two magnets were only ever scanned together.
 """
 
 import itertools
@@ -17,7 +17,7 @@ _MOST_INPUTS_FOR_PLANES = 12
 _THIN = 0.2
 """A direction is a relation if the samples spread along it by less than this of the widest."""
 _BOX_SLACK = 0.01
-_SPACE_SLACK = 1.1
+_VOLUME_SLACK = 1.4
 _PLANE_SLACK = 1.5
 _LEAST_REACH = 0.03
 """Of the range. A smaller gap between dense samples is no hole."""
@@ -27,6 +27,8 @@ class Domain:
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.arrays = arrays
         self._tree = KDTree(arrays["points"])
+        self._varies = arrays["top"] > 0
+        self._largest_void = self._void_limit()
         self._planes = np.array(_planes(arrays["points"].shape[1]), dtype=int).reshape(-1, 2).T
 
     @classmethod
@@ -43,7 +45,6 @@ class Domain:
                 "span": span,
                 "top": (high - low) / span,
                 "points": points.astype(np.float32),
-                "reach": np.array(_reach(points, _SPACE_SLACK)),
                 "planes": np.array(planes, dtype=bool).reshape(len(pairs), _CELLS, _CELLS),
                 **_relations(points),
             }
@@ -60,9 +61,27 @@ class Domain:
         first, second = self._planes
         inside &= arrays["planes"][np.arange(len(first)), cells[:, first], cells[:, second]].all(1)
         inside &= (np.abs((unit - arrays["centre"]) @ arrays["relations"]) <= 1).all(1)
-        distances, _ = self._tree.query(unit[inside], distance_upper_bound=float(arrays["reach"]))
-        inside[inside] = np.isfinite(distances)
+        unit = unit[inside]
+        nearest, second = self._tree.query(unit, k=2, p=np.inf)[0].T
+        is_crowded = self._void(unit, second) <= self._largest_void
+        inside[inside] = is_crowded | (nearest <= _LEAST_REACH)
         return inside
+
+    def _void(self, centres: np.ndarray, reaches: np.ndarray) -> np.ndarray:
+        """The volume of each cube that lies within the box.
+
+        A mere distance would not do: it is largest in the corners, which would hide any hole.
+        """
+        centres, reaches = centres[:, self._varies].clip(0, 1), reaches[:, None]
+        return (np.minimum(centres, reaches) + np.minimum(1 - centres, reaches)).prod(1)
+
+    def _void_limit(self) -> float:
+        some = self._tree.data[:: 1 + self._tree.n // 2000]
+        # The second neighbour, as the first is often a twin.
+        voids = self._void(some, self._tree.query(some, k=3, p=np.inf)[0][:, 2])
+        # Among few samples a void may fill most of the box, and the slack must not cover it all.
+        usual = float(np.quantile(voids, 0.98))
+        return 1 - (1 - usual) ** _VOLUME_SLACK
 
 
 def _planes(inputs: int) -> list[tuple[int, int]]:
@@ -75,20 +94,19 @@ def _distinct(points: np.ndarray) -> np.ndarray:
     return points[np.sort(np.unique(points.round(3), axis=0, return_index=True)[1])]
 
 
-def _reach(points: np.ndarray, slack: float) -> float:
-    """How far a trusted setting may be from a sample."""
+def _reach(points: np.ndarray) -> float:
+    """How far a trusted setting may be from a sample, in a plane."""
     if len(points) < 3:
         return _LEAST_REACH
-    # The second neighbour: the first is often a twin, and evenly spread samples leave wider gaps.
     gaps = KDTree(points).query(points[:: 1 + len(points) // 2000], k=3)[0][:, 2]
-    return max(_LEAST_REACH, slack * float(np.quantile(gaps, 0.98)))
+    return max(_LEAST_REACH, _PLANE_SLACK * float(np.quantile(gaps, 0.98)))
 
 
 def _occupied(points: np.ndarray) -> np.ndarray:
     points = _distinct(points)
     ticks = np.linspace(0, 1, _CELLS)
     centres = np.stack(np.meshgrid(ticks, ticks, indexing="ij"), axis=-1)
-    reach = _reach(points, _PLANE_SLACK)
+    reach = _reach(points)
     return np.isfinite(KDTree(points).query(centres, distance_upper_bound=reach)[0])
 
 

@@ -41,18 +41,27 @@ class _Trainer:
         self.scaling = scaling(samples.x, samples.y)
         self.x = estimate.standardise(self.scaling, samples.x)
         self.z = warp(self.scaling, samples.y)
-        self.notes = [*samples.notes]
 
     def run(self, progress: Progress) -> Surrogate:
         is_small = self.settings <= gaussian_process.MOST_SETTINGS
         teams = self._fit_teams(part_of(progress, 0, 0.75 if is_small else 0.98))
         arrays = teams[-1]
         moments = self._judged(teams, estimate.ensemble_moments)
-        if not self.samples.lattice:  # a simulation has no faulty shots
-            self._set_outliers_aside(moments)
+        self._set_outliers_aside(moments)
         if is_small and self.options.method is Method.ENSEMBLE:
-            moments = self._add_process(arrays, moments, part_of(progress, 0.75, 0.98))
+            networks = moments
+            moments = self._add_process(arrays, networks, part_of(progress, 0.75, 0.9))
+            if self._set_outliers_aside(moments):  # the better fit shows some that were hidden
+                moments = self._add_process(arrays, networks, part_of(progress, 0.9, 0.98))
         progress(0.98, "Calibrating")
+        held_out = self._calibrate(arrays, moments)
+        distinct = np.unique(self.groups, return_index=True)[1]
+        examples = self.samples.x[self.rng.permutation(distinct)[:_EXAMPLES]]
+        card, domain = self._card(held_out, self._notes(arrays)), Domain.around(self.samples.x)
+        return Surrogate(pack(card, arrays, domain, held_out, examples))
+
+    def _calibrate(self, arrays: Arrays, moments: Moments) -> HeldOut:
+        """Adds the calibration to `arrays`."""
         held = self.splits.held_out.any(0)
         moments = Moments(*(part[held] for part in moments))
         measured = np.where(np.isfinite(self.z), self.samples.y, np.nan)[held]
@@ -61,11 +70,7 @@ class _Trainer:
             (measured - predicted) / slope, moments, self.groups[held]
         )
         std = np.hypot(*estimate.calibrated(arrays, moments, np)[1:])
-        held_out = HeldOut(measured, predicted, std)
-        distinct = np.unique(self.groups, return_index=True)[1]
-        examples = self.samples.x[self.rng.permutation(distinct)[:_EXAMPLES]]
-        domain = Domain.around(self.samples.x)
-        return Surrogate(pack(self._card(held_out), arrays, domain, held_out, examples))
+        return HeldOut(measured, predicted, std)
 
     def _plan(self) -> fitting.Plan:
         """Small tables get smaller networks, and more of them, in about the same time."""
@@ -108,37 +113,50 @@ class _Trainer:
                 parts[:, rows] = moments_of(team, self.x[rows], np)
         return Moments(*parts)
 
-    def _set_outliers_aside(self, moments: Moments) -> None:
-        outliers = find_outliers(self.z, moments, self.groups)
+    def _set_outliers_aside(self, moments: Moments) -> bool:
+        """Whether it found any."""
+        if self.samples.lattice:  # a simulation has no faulty shots
+            return False
+        outliers = find_outliers(self.z, moments, self.groups, self.scaling["typical_size"] > 0)
         self.z = np.where(outliers, np.nan, self.z)
-        for name, count in zip(self.samples.outputs, outliers.sum(0), strict=True):
-            if count:
-                self.notes.append(f"{name}: {counted(int(count), 'outlier')} set aside.")
+        return bool(outliers.any())
 
     def _add_process(self, arrays: Arrays, networks: Moments, progress: Progress) -> Moments:
         """Adds it to `arrays`, with a share that follows how well each did on held-out rows."""
-        teams = []
-        for number, held in enumerate(self.splits.held_out):
-            progress(number / len(self.splits.held_out), "Fitting a Gaussian process")
-            teams.append(
-                gaussian_process.fit_process(self.x[~held], self.z[~held], self.groups[~held])
-            )
+        thetas: list[np.ndarray] = []
+        for held in self.splits.held_out[:-1]:
+            progress(len(thetas) / len(self.splits.held_out), "Fitting a Gaussian process")
+            known = self.x[~held], self.z[~held], self.groups[~held]
+            thetas.append(gaussian_process.tune(*known, thetas[-1] if thetas else None))
+        # The kept one is made like those that were judged, or their calibration would not fit it.
+        thetas.append(np.mean(thetas, axis=0))
+        teams = [
+            gaussian_process.condition(self.x[~held], self.z[~held], self.groups[~held], theta)
+            for held, theta in zip(self.splits.held_out, thetas, strict=True)
+        ]
         process = self._judged(teams, estimate.process_moments)
         ours, theirs = (
             np.nanmean(np.abs(self.z - moments.mean), axis=0) + 1e-12
             for moments in (networks, process)
         )
-        share = 1 / (1 + (theirs / ours) ** 6)
-        arrays.update(teams[-1], gp_share=share)
-        self.notes.append(
-            f"With so few settings a Gaussian process joins in, at {100 * share.mean():.0f} %."
-        )
-        return estimate.blend(networks, process, share)
+        arrays.update(teams[-1], gp_share=1 / (1 + (theirs / ours) ** 6))
+        return estimate.blend(networks, process, arrays["gp_share"])
 
-    def _card(self, held_out: HeldOut) -> Card:
+    def _notes(self, arrays: Arrays) -> list[str]:
+        samples = self.samples
+        kind = "MC dropout" if self.options.method is Method.DROPOUT else "A deep ensemble"
+        notes = [f"{kind}, trained on {counted(len(samples.x), 'row')} from {samples.source}."]
+        notes += samples.notes
+        outliers = (np.isnan(self.z) & np.isfinite(samples.y)).sum(0)
+        for name, count in zip(samples.outputs, outliers.tolist(), strict=True):
+            notes += [f"{name}: {counted(count, 'outlier')} set aside."] * bool(count)
+        if "gp_share" in arrays:
+            share = 100 * arrays["gp_share"].mean()
+            notes.append(f"With so few settings a Gaussian process joins in, at {share:.0f} %.")
+        return [*notes, self.splits.sentence]
+
+    def _card(self, held_out: HeldOut, notes: list[str]) -> Card:
         samples, options = self.samples, self.options
-        kind = "MC dropout" if options.method is Method.DROPOUT else "A deep ensemble"
-        origin = f"{kind}, trained on {counted(len(samples.x), 'row')} from {samples.source}."
         outputs = samples.variables(samples.outputs, np.where(np.isnan(self.z), np.nan, samples.y))
         return Card(
             kind=KIND,
@@ -159,5 +177,5 @@ class _Trainer:
                     samples.outputs, held_out.mean_error, held_out.coverage(), strict=True
                 )
             },
-            notes=[origin, *self.notes, self.splits.sentence],
+            notes=notes,
         )
