@@ -16,21 +16,18 @@ from accgui.rf.events import Event, EventStore
 from accgui.rf.explain import explain, plain_text
 from accgui.rf.history import History, RecentPulses
 from accgui.rf.kinds import signature
-from accgui.rf.layout import may_mix_pairs, mix_pairs
 from accgui.rf.library import Cavity, Version
 from accgui.rf.pulses import Pulses
 from accgui.rf.recorder import Recorder
 from accgui.rf.settings import Settings
 from accgui.rf.states import State
+from accgui.rf.trial import Trial
 from accgui.rf.views import CavityStatus, PulseView, view_pulse
 
 _SILENCE_S = 2.0
 _SILENT_PERIODS = 5
 _LONGEST_ROUND_S = 5.0
 _RATE_SPAN_S = 5.0
-_TRIAL_PULSES = 40
-_TRIAL_PERIOD_S = 1.0
-_MOST_UNJUDGED = 1000
 
 
 class CavityWatch:
@@ -64,21 +61,22 @@ class CavityWatch:
         return sum(count for _, count in others) / max(newest - start, 1e-3)
 
     def load_model(self) -> None:
-        """A model that was not learned from these channels must first pass a trial on them."""
         self._judge = None
-        self._tried_at = -math.inf
-        self._unjudged: list[Pulses] | None = []
-        self._candidate: tuple[Version, Detector] | None = None
+        self._trial: Trial | None = None
+        self._model: tuple[Version, Detector] | None = None
         try:
-            self._candidate = self.cavity.in_use()
+            self._model = self.cavity.in_use()
         except InputError as error:
             self._remark = str(error)
             return
-        self._remark = "Checking that the model fits" if self._candidate else "No model yet"
-        if self._candidate and self._candidate[1].shape != self.cavity.shape:
-            self._remark, self._candidate = "The model takes pulses of another shape", None
-        elif self._candidate and self._source() == self.cavity.live_source:
+        if self._model is None:
+            self._remark = "No model yet"
+        elif problem := self.cavity.why_unfit(self._model[1]):
+            self._refuse(problem)
+        elif self._model[1].card.settings["source"] == self.cavity.live_source:
             self._adopt("")
+        else:
+            self._trial, self._remark = Trial(self._model[1]), "Checking that the model fits"
 
     def configure(self, settings: Settings) -> None:
         is_changed = settings.sensitivity != self.settings.sensitivity
@@ -93,8 +91,8 @@ class CavityWatch:
             self._arrivals.append((now, pulses.number))
             rate_hz = self.cavity.spec.rate or self.rate_hz
             self.recent.add(pulses.values, now, self.settings.learn_span_s, rate_hz)
-            if self._judge is None and self._candidate is not None:
-                pulses = self._run_trial(pulses, now)
+            if self._trial:
+                pulses = self._run_trial(self._trial, pulses, now)
             self._score(pulses, rate_hz)
             self.recorder.record(pulses, time.time())
             self.history.add(pulses, self.detector, now)
@@ -111,7 +109,7 @@ class CavityWatch:
             self._scored,
             self._assembler.lost,
             self._judge.threshold if self._judge else math.nan,
-            self._candidate[0] if self._judge and self._candidate else None,
+            self._model[0] if self._judge and self._model else None,
             self._remark if self.is_connected else f"No answer from {channels}",
         )
 
@@ -121,36 +119,26 @@ class CavityWatch:
             return None
         return view_pulse(pulse, self.detector, spec.signals, spec.sample_period)
 
-    def _source(self) -> str:
-        return str(self._candidate[1].card.settings["source"]) if self._candidate else ""
+    def _refuse(self, problem: str) -> None:
+        assert self._model is not None
+        self._remark = f"The {self._model[0].text} does not fit these pulses: {problem}"
 
     def _adopt(self, remark: str) -> None:
-        assert self._candidate is not None
+        assert self._model is not None
         self._judged_rate_hz = self.cavity.spec.rate or self.rate_hz or DEFAULT_RATE_HZ
         chance = self.settings.sensitivity.chance(self._judged_rate_hz)
-        self._judge, self._remark = Judge(self._candidate[1], chance), remark
+        self._judge, self._remark = Judge(self._model[1], chance), remark
 
-    def _run_trial(self, pulses: Pulses, now: float) -> Pulses:
-        """Gives the pulses to score: once the model passes, those that waited for it too."""
-        assert self._candidate is not None
-        waited = self._unjudged or []
-        sample = self.recent.last(_TRIAL_PULSES)
-        if sample is None or now - self._tried_at < _TRIAL_PERIOD_S:
-            if self._unjudged is not None and len(waited) < _MOST_UNJUDGED:
-                self._unjudged.append(pulses.copy())
-            return pulses
-        self._tried_at, self._unjudged = now, None
-        version, detector = self._candidate
-        problem = detector.misfit(sample)
-        if not problem and may_mix_pairs(self.cavity.spec):
-            mixed = detector.misfit(mix_pairs(sample)[1::2])
-            problem = mixed and "it would alarm on a mixed pair of channels"
-        if problem:
-            self._remark = f"The {version.text} does not fit these pulses: {problem}"
-            return pulses
-        self._adopt(f"Learned from {self._source() or 'other pulses'}, and found to fit")
-        sound = [part.rows(np.isfinite(part.values).all(axis=(1, 2))) for part in waited]
-        return Pulses.join([*sound, pulses])
+    def _run_trial(self, trial: Trial, pulses: Pulses, now: float) -> Pulses:
+        assert self._model is not None
+        passed = trial.add(pulses, now)
+        if passed is not None:
+            self._trial = None
+            source = self._model[1].card.settings["source"] or "other pulses"
+            self._adopt(f"Learned from {source}, and found to fit")
+        elif trial.problem:
+            self._refuse(trial.problem)
+        return pulses if passed is None else passed
 
     def _score(self, pulses: Pulses, rate_hz: float) -> None:
         """Fills in their scores and states."""
@@ -199,6 +187,6 @@ class CavityWatch:
             threshold=self._judge.threshold if self._judge else math.nan,
             signals=list(spec.signals),
             sample_period_s=spec.sample_period,
-            model=self._candidate[0] if self._judge and self._candidate else None,
+            model=self._model[0] if self._judge and self._model else None,
             signature=form,
         )

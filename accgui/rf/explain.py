@@ -11,7 +11,7 @@ from accgui.rf.states import State
 
 _NORMAL_CODE = 3.0
 """In spreads. The reconstruction goes no further, so that it shows what normal would be."""
-_ROBUST_ROUNDS = 4
+_ROBUST_ROUNDS = 6
 _SMOOTHING = 9
 _GROSS = 20
 _SPIKE_SAMPLES = 4
@@ -46,7 +46,7 @@ def residual_of(detector: Detector, pulse: np.ndarray, is_faulty: bool) -> np.nd
         -_NORMAL_CODE, _NORMAL_CODE
     )
     for _ in range(_ROBUST_ROUNDS * is_faulty):
-        weighed = modes / (1 + ((deviations - codes @ modes) / 3) ** 2)
+        weighed = modes / (1 + ((deviations - codes @ modes) / 3) ** 2) ** 3
         codes = np.linalg.solve(weighed @ modes.T + np.eye(len(modes)), weighed @ deviations)
         codes = codes.clip(-_NORMAL_CODE, _NORMAL_CODE)
     linear = (codes @ modes)[None]
@@ -94,7 +94,8 @@ def _deviating_span(residual: np.ndarray) -> tuple[int, tuple[int, int]]:
     width = min(_SMOOTHING, residual.shape[1])
     box = np.ones(width) / np.sqrt(width)
     smooth = np.array([np.convolve(row.clip(-2, 2), box, "same") for row in residual])
-    gains = np.maximum(residual**2, smooth**2).clip(max=40) - 3.5
+    is_plain = np.sum(np.abs(residual) > 5) > 2 or np.abs(residual).max() > 8  # needs no averaging
+    gains = np.maximum(residual**2, 0 if is_plain else smooth**2).clip(max=40) - 4
     sums = np.pad(np.cumsum(gains, axis=1), ((0, 0), (1, 0)))
     ends = (sums - np.minimum.accumulate(sums, axis=1))[:, 1:].argmax(axis=1)
     spans = [(int(row[: end + 1].argmin()), int(end)) for row, end in zip(sums, ends, strict=True)]

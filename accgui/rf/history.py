@@ -90,8 +90,3 @@ class RecentPulses:
     def since(self, time: float) -> np.ndarray | None:
         parts = [values for stamp, values in self._parts if stamp >= time]
         return np.concatenate(parts) if parts else None
-
-    def last(self, count: int) -> np.ndarray | None:
-        if self._count < count:
-            return None
-        return np.concatenate([values for _, values in list(self._parts)[-count:]])[-count:]

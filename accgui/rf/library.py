@@ -69,15 +69,21 @@ class Cavity(NamedTuple):
                     return Version(name, store.in_use(name) or SHIPPED), detector
         return None
 
+    def why_unfit(self, detector: Detector) -> str:
+        """What rules a model out before any pulse is seen, or ""."""
+        if detector.shape != self.shape:
+            return f"it takes {shape_text(detector.shape)}"
+        if may_mix_pairs(self.spec) and not detector.card.settings["mixed_pairs"]:
+            return "channels without ids can mix two pulses, and it was not trained for that"
+        return ""
+
     def versions(self) -> list[Version]:
         return [Version(self.model_name, n) for n in ModelStore(KIND).versions(self.model_name)]
 
     def add(self, model: StoredModel, previous: Version | None = None) -> Version:
         """Store a version without using it. The shipped one is copied first, to roll back to."""
-        if (shape := Detector(model).shape) != self.shape:
-            raise InputError(
-                f"{self.name} has {shape_text(self.shape)}, but the model takes {shape_text(shape)}"
-            )
+        if problem := self.why_unfit(Detector(model)):
+            raise InputError(f"the model does not fit {self.name}: {problem}")
         store = ModelStore(KIND)
         if previous is not None and previous.number == SHIPPED and not self.versions():
             store.add(self.model_name, previous.load().model)

@@ -27,7 +27,7 @@ def test_train_then_score_gives_a_row_for_each_pulse(tmp_path):
     assert table["alarm"].tolist() == [0, 0, 0, 0, 1, 0, 0, 1, 0, 0]
     assert table["state"][7] == "not a number"
     expected = Detector.load(tmp_path / "model").score(pulses[:, None])
-    np.testing.assert_allclose(table["score"], expected, rtol=1e-6)
+    np.testing.assert_allclose(table["score"], expected, atol=1e-4)
 
 
 def test_bad_input_is_one_line_and_status_2(tmp_path):

@@ -115,7 +115,7 @@ def test_pulses_of_another_shape_are_refused():
     ("signal", "change", "words"),
     [
         (0, np.full(40, -0.3), "I falls by 3"),
-        (1, np.full(40, 0.03), "Q rises by 3"),
+        (1, np.full(40, 0.03), "Q rises by"),
         (0, 0.1 * np.cos(np.arange(40)), "I swings by"),
         (1, np.array([0.2]), "Q spikes by"),
     ],

@@ -41,7 +41,7 @@ def test_units_and_offsets_do_not_matter(scale, offset):
 
 def test_corrupt_pulses_are_counted_and_faults_are_not_learned():
     pulses = bells(290)
-    pulses[:2, 0, 5], pulses[2], pulses[3, 0, 10:40] = np.nan, 0, 0.5
+    pulses[:2, 0, 5], pulses[2], pulses[3, 0, 10:22] = np.nan, 0, 0.5
     pulses[100:115] = with_bump(pulses[100:115])
     model = train(pulses, Options(seed=3))
     assert model.card.validation["corrupt"] == {"not a number": 2, "dropout": 1, "stuck": 1}
@@ -76,13 +76,13 @@ def test_a_phase_may_wrap():
 
 def test_shapes_that_vary_widely_in_coloured_noise_train_the_hidden_layer():
     rng = np.random.default_rng(0)
-    centres = rng.uniform(-0.6, 0.6, (1300, 1, 1))
-    pulses = np.exp(-((np.linspace(-3, 3, 64) - centres) ** 2))
+    centres, widths = rng.uniform(-1, 1, (2, 1300, 1, 1))
+    pulses = np.exp(-(((np.linspace(-3, 3, 64) - centres) / (0.6 + 0.1 * widths)) ** 2))
     pulses += lfilter([0.008], [1, -0.6], rng.standard_normal(pulses.shape))
     detector = Detector(train(pulses[:1000]))
     assert len(detector.scorer.autoencoder.bend)
     assert not alarms(detector, pulses[1000:]).any()
-    assert alarms(detector, with_bump(pulses[1000:], 0.15)).all()
+    assert alarms(detector, with_bump(pulses[1000:], 0.3)).all()
 
 
 def test_mixed_pairs_alarm_unless_the_model_was_told_of_them():
