@@ -1,6 +1,7 @@
 """A table of any length that follows a live run without losing its selection or its editor."""
 
 import functools
+import html
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -26,6 +27,7 @@ _PLAIN = _Flag.ItemIsEnabled | _Flag.ItemIsSelectable
 _ROLES: dict[int, Callable[[Cell], Any]] = {
     _Role.DisplayRole: lambda cell: cell.text,
     _Role.EditRole: lambda cell: cell.text,
+    _Role.ToolTipRole: lambda cell: f"<p>{html.escape(cell.text)}</p>" * (len(cell.text) > 10),
     _Role.CheckStateRole: lambda cell: (
         None if cell.is_ticked is None else Qt.CheckState(2 * cell.is_ticked)
     ),
@@ -110,6 +112,7 @@ class CellTable(QTableView):
             " selection-color: palette(text); }"
         )
         self.setTabKeyNavigation(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.verticalHeader().hide()

@@ -209,7 +209,9 @@ class Chooser:
     def _offer(self, state: RunState | None) -> None:
         if state is None:
             return
-        log.warning("Run %d (%s) was interrupted", state.record.id, state.record.name)
+        is_seen = self._session.runner is None and not self._parent.visibleRegion().isEmpty()
+        level = logging.INFO if is_seen else logging.WARNING
+        log.log(level, "Run %d (%s) was interrupted", state.record.id, state.record.name)
         self._console.archive_changed.emit()
         if self._session.runner is None:
             self._before_interruption = self._session.subject

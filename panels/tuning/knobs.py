@@ -110,6 +110,7 @@ class KnobView:
         self.best: Setting = (state and state.best_setting) or {}
         self.next: Setting = state.suggestion.setting if state and state.suggestion else {}
         self.next = self.next or session.proposed
+        self._is_connecting = not session.is_ready
         self._units = state.record.units if state else {}
         self._latest = session.station.monitor.latest if session.station else {}
         self.ranges = self._ranges_now()
@@ -136,6 +137,8 @@ class KnobView:
         seen = self.now(name)
         if name not in self.specs:
             return Cell("not here", "muted")
+        if self._is_connecting:
+            return Cell("…", "muted")
         if seen.is_usable:
             return Cell(self.text(name, seen.value))
         return Cell(f"▲ {seen.state}", "warning" if seen.is_connected else "alarm")

@@ -1,6 +1,6 @@
 """The tuned knobs at a glance and, in manual assist, the decision on the next move."""
 
-from PySide6.QtWidgets import QAbstractItemView, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QWidget
 
 from accgui.formatting import with_unit
 from accgui.panels.tuning.assist import Assist
@@ -83,6 +83,8 @@ class NextCard(QWidget):
         final = f"No. {(cursor or 0) + 1}" if is_picked else "Next ✎" if can_edit else "Next"
         headings = (with_unit("Knob", shared), "Now", "Best", final)
         self.table.show_rows(names, headings, len(names), cells)
+        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
+        self.table.setColumnWidth(0, self.width() * 3 // 10)
 
     def _accept(self) -> None:
         self.accept.setFocus()  # a value that is still being typed counts

@@ -156,7 +156,7 @@ class Session:
     @property
     def settings(self) -> tuple[object, ...]:
         """What the knob tables depend on besides the run and the readings, for `Seen`."""
-        draft, machine = self.draft, (self.station, self.is_on_own_machine)
+        draft, machine = self.draft, (self.station, self.is_ready, self.is_on_own_machine)
         return draft, draft and draft.revision, self.can_edit, self.proposed or None, *machine
 
     def question(self, state: RunState) -> Question:

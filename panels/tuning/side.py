@@ -92,7 +92,7 @@ class SteeringCard:
             ),
             card=True,
         )
-        # One mark on the plots for a drag, not one for each value that it passes.
+        # A change, and its mark on the plots, where the slider rests: not at each value it passes.
         self._rest = QTimer(self.widget, singleShot=True, interval=_SLIDER_REST_MS)
         self._rest.timeout.connect(
             lambda: self._set("generator.beta", self.beta.value() / _STEPS_PER_BETA)

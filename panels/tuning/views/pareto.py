@@ -43,6 +43,6 @@ class ParetoView(QWidget):
         has_infeasible = scatter(self._infeasible, x, y, ~is_feasible)
         self.plot.place(x, y)
         self.plot.set_labels(titled(state, across), titled(state, up))
-        key = [("●", "accent", "unbeaten: click one to dial it in"), ("●", "muted", "beaten")]
+        key = [("●", "accent", "unbeaten"), ("●", "muted", "beaten")]
         key += [("✕", "muted", "infeasible")] * has_infeasible
         self.plot.set_key([*key, ("★", "text", f"best {common.short(vocs.objective)}")])

@@ -20,7 +20,7 @@ class ProgressView(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._seen, self._asked = session, Seen(), Seen()
-        self.objective, self.other = OutputPlot(session), OutputPlot(session)
+        self.objective, self.other = OutputPlot(session), OutputPlot(session, names_marks=False)
         self.knobs = KnobPlot(session)
         self._plots = (self._draw_objective, self._draw_other, self.knobs.show_knobs)
         self._due: list[Callable[[RunState, str], None]] = []

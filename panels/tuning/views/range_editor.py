@@ -62,8 +62,9 @@ class RangeEditor(QFrame):
         self._names = names
         self.setEnabled(can_edit and bool(names))
         self.kind.setEnabled(not is_live)
+        self.kind.setVisible(bool(names))
         for end in self._ends:
-            end.setEnabled(len(names) == 1)
+            end.setVisible(len(names) == 1)
         if not (draft and names):
             self.title.setText("Select a ticked knob to set its range")
             self.limits.clear()

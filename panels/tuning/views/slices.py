@@ -84,6 +84,7 @@ class SlicesView(QWidget):
         self._visited = self.plane.item.plot(pen=None, symbol="o", symbolSize=6)
         self._visited.setSymbolBrush("w")
         self._visited.setSymbolPen("k")
+        self.plane.ring.setSymbolBrush(0, 0, 0, 90)  # a pale ring alone is lost on the yellow
 
         def paint_scale() -> None:
             self._scale.axis.setPen(pen("muted"))

@@ -78,8 +78,8 @@ class TimelinePlot(PointPlot):
 
 
 class OutputPlot(TimelinePlot):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session, "The reading or formula to plot", names_marks=True)
+    def __init__(self, session: Session, names_marks: bool = True) -> None:
+        super().__init__(session, "The reading or formula to plot", names_marks)
         self._spread = pg.ErrorBarItem(x=np.empty(0), y=np.empty(0))
         self.item.addItem(self._spread, ignoreBounds=True)
         self.themed(lambda: self._spread.setData(pen=pen("accent", 3, opacity=0.35)))
