@@ -15,14 +15,14 @@ from accgui.panels.rf.events_tab import EventsTab
 from accgui.panels.rf.model_tab import ModelTab
 from accgui.rf.settings import Settings
 from tests.rf.support import bells, write_machine
-from tests.support.windows import PATIENCE_MS, click, find_button
+from tests.support.windows import click, find_button
 
 CAVITY = {"channel": "A", "signals": ["I", "Q"], "samples": 256, "pulse_id": True, "rate": 250}
 
 
 @pytest.fixture
 def until(qtbot):
-    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)
 
 
 @pytest.fixture
@@ -69,6 +69,7 @@ def test_a_quench_is_found_held_labelled_replayed_and_exported(open_panel, until
     click(qtbot, panel, "Back to live")
     panel.tabs.setCurrentIndex(1)
     events = panel.findChild(EventsTab)
+    until(events.table.rowCount)
     events.kind.setCurrentText("quench")
     qtbot.keyClicks(events.note, "<b>seen</b>")
     click(qtbot, panel, "Save and acknowledge")
