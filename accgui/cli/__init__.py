@@ -3,6 +3,8 @@
 Each command imports what it needs in its own body, so that `--help` answers at once.
 """
 
+import atexit
+import contextlib
 import logging
 import os
 import signal
@@ -45,13 +47,29 @@ def main() -> None:
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.DEBUG if os.environ.get("ACCGUI_DEBUG") else logging.WARNING)
     logging.getLogger("accgui").addHandler(terminal)
+    _exit(_run())
+
+
+def _run() -> int:
     try:
         app(prog_name="accgui")
+    except SystemExit as finished:
+        return finished.code if isinstance(finished.code, int) else int(bool(finished.code))
     except _Signalled as signalled:
-        sys.exit(f"accgui: {signalled}")
+        print(f"accgui: {signalled}", file=sys.stderr)
+        return 1
     except Exception as error:
-        if os.environ.get("ACCGUI_DEBUG"):
-            raise
+        logging.getLogger("accgui").debug("The command failed", exc_info=error)
         print(f"accgui: {describe(error)}", file=sys.stderr)
         is_bad_path = isinstance(error, OSError) and error.filename
-        sys.exit(InputError.exit_status if is_bad_path else getattr(error, "exit_status", 1))
+        return InputError.exit_status if is_bad_path else getattr(error, "exit_status", 1)
+    return 0
+
+
+def _exit(status: int) -> None:
+    """Skips Python's teardown, which ends libca's threads mid-callback: that can abort or hang."""
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError):
+            stream.flush()
+    os._exit(status)

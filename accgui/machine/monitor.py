@@ -10,6 +10,7 @@ from accgui.machine.gate import WriteGate
 from accgui.machine.readings import DISCONNECTED, Reading, State
 
 PERIOD_S = 0.4
+_CLOSING_S = 0.1
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,8 @@ class Monitor:
 
     def close(self) -> None:
         self._closed.set()
+        if self._thread.is_alive():
+            self._thread.join(_CLOSING_S)  # a poll left in flight can upset the exit
 
     def _watch(self) -> None:
         while not self._closed.wait(PERIOD_S):

@@ -48,6 +48,8 @@ class PanelDock(QDockWidget):
         self._entry = entry
         self._no_title = box(row())
         self._console = console
+        self.is_in_view = False
+        self.visibilityChanged.connect(lambda is_in_view: setattr(self, "is_in_view", is_in_view))
         self._say("Loading…")
 
     def load(self) -> None:
@@ -65,7 +67,7 @@ class PanelDock(QDockWidget):
         self._replace_content(scrolling(panel))
 
     def refresh(self) -> None:
-        if self.panel and not self.panel.visibleRegion().isEmpty():
+        if self.panel and self.is_in_view:
             try:
                 self.panel.refresh()
             except Exception as error:

@@ -94,7 +94,7 @@ class MainWindow(QMainWindow):
         theme.apply(LIGHT if theme.tokens is DARK else DARK)
 
     def front_panel_name(self) -> str:
-        shown = [name for name, dock in self.docks.items() if not dock.visibleRegion().isEmpty()]
+        shown = [name for name, dock in self.docks.items() if dock.is_in_view]
         focused = [name for name in shown if self.docks[name].isAncestorOf(self.focusWidget())]
         return next(iter(focused + shown), "")
 
@@ -150,7 +150,7 @@ class MainWindow(QMainWindow):
 
     def _draw_frame(self) -> None:
         if self._unloaded:  # one a frame, the visible ones first, so the window answers meanwhile
-            self._unloaded.sort(key=lambda dock: dock.visibleRegion().isEmpty())
+            self._unloaded.sort(key=lambda dock: not dock.is_in_view)
             self._unloaded.pop(0).load()
         self.banner.refresh()
         self.status.refresh()

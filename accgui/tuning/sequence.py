@@ -99,9 +99,10 @@ class SequenceRun:
         """Stops at the first section that does not finish."""
         gate, stops = self._station.gate, list[str]()
         gate.on_disarm.append(stops.append)
+        self.run = None
         try:
             if not resume:
-                self.run, self._records = None, {}
+                self._records = {}
                 self._remember()
                 self._station.move(self.sequence.good_tune, f"{self.sequence.name}: the good tune")
             for index, result in enumerate(self.results):

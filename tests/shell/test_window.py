@@ -149,7 +149,7 @@ def test_the_layout_and_theme_are_kept_and_can_be_reset(qtbot, qapp):
         return window
 
     def shown(window):
-        return [name for name, dock in window.docks.items() if not dock.visibleRegion().isEmpty()]
+        return [name for name, dock in window.docks.items() if dock.is_in_view]
 
     first = open_window()
     assert shown(first) == ["a"]

@@ -122,17 +122,14 @@ def test_a_formula_is_only_arithmetic(text):
         Formula(text)
 
 
+def combined(left, right, choice):
+    (a, x), (b, y) = left, right
+    return [(f"({a} - {b})", x - y), (f"{a} * {b}", x * y), (f"max({a}, {b})", max(x, y))][choice]
+
+
 sums = st.recursive(
     st.integers(-9, 9).map(lambda n: (f"({n})", n)) | st.just(("`a b`", 7)),
-    lambda inner: st.tuples(inner, inner).flatmap(
-        lambda pair: st.sampled_from(
-            [
-                (f"({pair[0][0]} - {pair[1][0]})", pair[0][1] - pair[1][1]),
-                (f"{pair[0][0]} * {pair[1][0]}", pair[0][1] * pair[1][1]),
-                (f"max({pair[0][0]}, {pair[1][0]})", max(pair[0][1], pair[1][1])),
-            ]
-        )
-    ),
+    lambda inner: st.builds(combined, inner, inner, st.integers(0, 2)),
     max_leaves=8,
 )
 

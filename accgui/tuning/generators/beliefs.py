@@ -9,11 +9,11 @@ from accgui.tuning.advice import Estimate
 from accgui.tuning.generators.observations import Observations
 from accgui.tuning.generators.response import Response
 
-_PESSIMISM = 1.0
 _VIOLATION_COST = 30.0  # objective's standard deviations for each of a constraint's
 _CAUTION = {False: 1.0, True: 2.5}  # standard deviations kept from a limit, by "is critical"
+_LOSS_WEIGHT = 3.0  # puts the edge of the safe region nearer to the good points
 _Z_95 = 1.96
-_FLAT_SIGNAL_TO_NOISE = 0.5
+_UNEXPLAINED = 0.6  # of the variance
 
 
 class Beliefs:
@@ -24,7 +24,7 @@ class Beliefs:
         vocs = seen.vocs
         before = earlier.responses if earlier else {}
         self.responses = {
-            name: Response(seen.x, vocs.sign(name) * seen.y[name], before.get(name), _PESSIMISM)
+            name: Response(seen.x, vocs.sign(name) * seen.y[name], before.get(name))
             for name in vocs.objectives
         }
         self.objective = self.responses[vocs.objective]
@@ -34,7 +34,7 @@ class Beliefs:
         }
         self._survival = None
         if len(seen.lost):
-            labels = np.r_[np.ones(len(seen.x)), -np.ones(len(seen.lost))]
+            labels = np.r_[np.ones(len(seen.x)), np.full(len(seen.lost), -_LOSS_WEIGHT)]
             inputs = np.vstack([seen.x, seen.lost])
             self._survival = Response(inputs, labels, earlier and earlier._survival, zero=True)
 
@@ -49,21 +49,29 @@ class Beliefs:
 
     @property
     def is_flat(self) -> bool:
-        """The fitted values vary far less than the noise, or nothing varies at all."""
-        fitted = self.objective.predict(self.seen.x)[0]
-        return bool(fitted.var() < _FLAT_SIGNAL_TO_NOISE * self.objective.model.kernel.noise)
+        """The readings hover around one level, and the knobs explain little of their scatter."""
+        values = self.seen.y[self.seen.vocs.objective]
+        low, high = values.min(), values.max()
+        if low == high:
+            return True
+        one_count = np.diff(np.unique(values)).min()
+        is_steady = high - low <= abs(np.median(values)) + 4 * one_count
+        straddles_zero = min(-low, high) > (high - low) / 4
+        unexplained = float(self.objective.model.leave_one_out_errors().square().mean())
+        return bool((is_steady or straddles_zero) and unexplained > _UNEXPLAINED)
 
     def acquisition(self, x: np.ndarray, beta: float, critical: Sequence[str]) -> np.ndarray:
         """μ + β·σ, less a cost for each likely violation, which holds whatever its sign."""
         mean, deviation = self.objective.predict(x)
-        shortfall = _shortfall(self._survival, x, _CAUTION[False]) if self._survival else 0
+        shortfall = _shortfall(self._survival, x, _CAUTION[False]) if self._survival else 0.0
         for name, margin in self._margins.items():
-            # Until some setting is feasible, the way to one is explored as an objective is.
-            is_sought = not self.seen.is_feasible.any() and name not in critical
-            caution = -beta if is_sought else _CAUTION[name in critical]
-            shortfall = shortfall + _shortfall(
-                margin, x, caution, hinge=not is_sought or len(self._margins) > 1
-            )
+            caution = _CAUTION[name in critical]
+            if self.seen.margins[name].max() < 0:
+                # A limit that was never met is sought as an objective is, with optimism.
+                expected, spread = margin.predict(x)
+                shortfall = shortfall - expected - min(beta, 1) * spread
+            else:
+                shortfall = shortfall + _shortfall(margin, x, caution)
         return mean + beta * deviation - _VIOLATION_COST * shortfall
 
     def interval(self, name: str, x: np.ndarray) -> np.ndarray:
@@ -83,7 +91,6 @@ class Beliefs:
         return [Estimate(*column) for column in self.interval(name, x).T.tolist()]
 
 
-def _shortfall(margin: Response, x: np.ndarray, caution: float, hinge: bool = True) -> np.ndarray:
+def _shortfall(margin: Response, x: np.ndarray, caution: float) -> np.ndarray:
     mean, deviation = margin.predict(x)
-    shortfall = caution * deviation - mean
-    return np.maximum(shortfall, 0) if hinge else shortfall
+    return np.maximum(caution * deviation - mean, 0)

@@ -5,7 +5,6 @@ lie across the knob axes, where a length scale for each knob cannot follow them.
 """
 
 import math
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,14 +13,11 @@ import torch
 from botorch.models.model import Model
 from botorch.posteriors import GPyTorchPosterior
 from gpytorch.distributions import MultivariateNormal
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from torch import Tensor
 
-
-def P(n, d):
-    return float(os.environ.get(n, d))
-
-
+_LENGTH = 0.12  # the usual length scale, in ranges, before it grows as √knobs
+_SLACK = 0.2
 _LOG_NOISE_BOUNDS = (math.log(1e-6), math.log(10))
 
 
@@ -35,10 +31,10 @@ class Kernel:
     @classmethod
     def prior(cls, dimensions: int) -> tuple[Tensor, Tensor]:
         """The mean and width of each parameter's normal prior."""
-        log_inverse_length = -math.log(P("LEN", 0.25) * dimensions**0.5)
-        means = [0, P("NZ", -5)] + [log_inverse_length] * dimensions + [0] * dimensions**2
-        mixing = P("MIX", 0.7) / dimensions ** P("MIXP", 0.5)
-        widths = [1, 2.5] + [P("LW", 0.7)] * dimensions + [mixing] * dimensions**2
+        log_inverse_length = -math.log(_LENGTH * dimensions**0.5)
+        means = [0, -5] + [log_inverse_length] * dimensions + [0] * dimensions**2
+        mixing = 0.5 / dimensions**0.5
+        widths = [1, 2.5] + [0.45] * dimensions + [mixing] * dimensions**2
         return torch.tensor(means, dtype=torch.float64), torch.tensor(widths, dtype=torch.float64)
 
     @property
@@ -72,8 +68,9 @@ def _matern(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return (1 + distance * (1 + distance / 3)) * decay, distance, decay
 
 
-def _slack(y: Tensor) -> Tensor:
-    return P("HET", 0) * ((y.max() - y) / (y.max() - y.min() + 1e-12)) ** P("HP", 2)
+def slack(y: Tensor) -> Tensor:
+    """Extra noise on poor points, so that the fit spends its precision on the good ones."""
+    return _SLACK * ((y.max() - y) / (y.max() - y.min() + 1e-12)) ** 2
 
 
 def _noisy(covariance: Tensor, noise: float | Tensor) -> Tensor:
@@ -90,10 +87,12 @@ def log_evidence(kernel: Kernel, x: Tensor, candidates: Tensor) -> Tensor:
     return -len(x) / 2 * whitened.square().sum(0).log()
 
 
-def fit_kernel(x: Tensor, y: Tensor, start: Kernel | None, iterations: int) -> Kernel:
+def fit_kernel(
+    x: Tensor, y: Tensor, extra_noise: Tensor, start: Kernel | None, iterations: int
+) -> Kernel:
     """The most probable kernel, improved from `start`."""
     means, widths = Kernel.prior(x.shape[1])
-    x, slack = x - x.mean(0), _slack(y)
+    x = x - x.mean(0)
 
     def loss(standard: np.ndarray) -> tuple[float, np.ndarray]:
         deviation = torch.from_numpy(standard)
@@ -101,7 +100,9 @@ def fit_kernel(x: Tensor, y: Tensor, start: Kernel | None, iterations: int) -> K
         metric = kernel.metric
         scaled = x @ metric
         correlation, distance, decay = _matern(scaled, scaled)
-        factor = torch.linalg.cholesky(_noisy(kernel.variance * correlation, kernel.noise + slack))
+        factor = torch.linalg.cholesky(
+            _noisy(kernel.variance * correlation, kernel.noise + extra_noise)
+        )
         inverse = torch.cholesky_inverse(factor)
         weights = inverse @ y
         by_covariance = (inverse - torch.outer(weights, weights)) / 2
@@ -121,8 +122,6 @@ def fit_kernel(x: Tensor, y: Tensor, start: Kernel | None, iterations: int) -> K
     first = np.zeros(len(means)) if start is None else ((start.parameters - means) / widths).numpy()
     low, high = np.full(len(means), -6.0), np.full(len(means), 6.0)
     low[1], high[1] = ((bound - float(means[1])) / float(widths[1]) for bound in _LOG_NOISE_BOUNDS)
-    from scipy.optimize import Bounds
-
     options = {"maxiter": iterations, "maxfun": 2 * iterations, "ftol": 1e-4}
     best = minimize(
         loss, first, jac=True, method="L-BFGS-B", bounds=Bounds(low, high), options=options
@@ -135,13 +134,13 @@ class GaussianProcess(Model):
 
     num_outputs = 1
 
-    def __init__(self, x: Tensor, y: Tensor, kernel: Kernel) -> None:
+    def __init__(self, x: Tensor, y: Tensor, extra_noise: Tensor, kernel: Kernel) -> None:
         super().__init__()
         self.kernel = kernel
         self._variance, self._metric = kernel.variance, kernel.metric
         self._scaled = x @ self._metric
         covariance = self._variance * _matern(self._scaled, self._scaled)[0]
-        factor = torch.linalg.cholesky(_noisy(covariance, kernel.noise + _slack(y)))
+        factor = torch.linalg.cholesky(_noisy(covariance, kernel.noise + extra_noise))
         self._whiten = torch.linalg.solve_triangular(
             factor, torch.eye(len(x)).double(), upper=False
         ).T
@@ -151,6 +150,9 @@ class GaussianProcess(Model):
         """The noise-free mean and standard deviation at each point."""
         seen = self._whitened_covariance(x)
         return seen @ self._whitened_y, (self._variance - seen.square().sum(-1)).clamp(1e-12).sqrt()
+
+    def leave_one_out_errors(self) -> Tensor:
+        return self._whiten @ self._whitened_y / self._whiten.square().sum(1)
 
     def posterior(self, X: Tensor, observation_noise: bool = False, **_: Any) -> GPyTorchPosterior:
         seen, scaled = self._whitened_covariance(X), X @ self._metric

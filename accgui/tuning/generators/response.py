@@ -6,41 +6,51 @@ import torch
 from accgui.tuning.generators.gaussian_process import (
     GaussianProcess,
     Kernel,
-    P,
     fit_kernel,
     log_evidence,
+    slack,
 )
 from accgui.tuning.generators.warps import Warp, candidate_warps
 
 MOST_POINTS = 256
 _FEWEST_TO_CHOOSE_WARP = 8
+_PESSIMISM = 1.5  # standard deviations below the mean
+_WARM_ITERATIONS, _COLD_ITERATIONS = 12, 40
 
 
 class Response:
-    """Larger values are better. `earlier` is the fit before the latest points came."""
+    """Larger values are better. `earlier` is the fit before the latest points came.
+
+    An objective is warped, and expected to be poor far from the data, which keeps the tuner off
+    the corners. With `zero`, the values stay as they are, and 0 is expected far from the data:
+    that suits a constraint's margin, and a residual.
+    """
 
     def __init__(
         self,
         x: np.ndarray,
         values: np.ndarray,
         earlier: "Response | None" = None,
-        pessimism: float = 0,
         zero: bool = False,
     ) -> None:
-        """`pessimism` lowers the value expected far from the data, in standard deviations."""
         start = earlier.model.kernel if earlier and earlier.dimensions == x.shape[1] else None
         self.dimensions = x.shape[1]
-        self.warp = _choose_warp(x, values, start) if not zero else Warp()
-        kept = _most_useful(x, values)
-        inputs, warped = torch.from_numpy(x[kept]), self.warp(values[kept])
-        self._scale = float(warped.std()) or abs(float(warped[0])) or 1.0
-        self._level = float(warped.mean()) - pessimism * self._scale
+        self.warp = Warp() if zero else _choose_warp(x, values, start)
+        warped = self.warp(values)
         if zero:
             self._scale, self._level = float(np.sqrt(np.mean(warped**2))) or 1.0, 0.0
-        outputs = torch.from_numpy(self.standardise(values[kept]))
-        fit_on = outputs - P("FITC", 0) * pessimism
-        kernel = fit_kernel(inputs, fit_on, start, int(P("IT", 12)) if start else 40)
-        self.model = GaussianProcess(inputs, outputs, kernel)
+        else:
+            self._scale = float(warped.std()) if np.ptp(warped) else 1.0
+            self._level = float(warped.mean()) - _PESSIMISM * self._scale * bool(np.ptp(warped))
+        kept = _most_useful(x, values)
+        inputs, outputs = (
+            torch.from_numpy(x[kept]),
+            torch.from_numpy(self.standardise(values[kept])),
+        )
+        extra_noise = torch.zeros_like(outputs) if zero else slack(outputs)
+        iterations = _WARM_ITERATIONS if start else _COLD_ITERATIONS
+        kernel = fit_kernel(inputs, outputs, extra_noise, start, iterations)
+        self.model = GaussianProcess(inputs, outputs, extra_noise, kernel)
 
     def standardise(self, values: np.ndarray) -> np.ndarray:
         return (self.warp(values) - self._level) / self._scale

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from accgui.tuning.generators.gaussian_process import P
-
 
 @dataclass(frozen=True)
 class Warp:
@@ -41,10 +39,7 @@ def candidate_warps(merit: np.ndarray) -> list[Warp]:
     if spread == 0:
         return [Warp()]
     if high < 0 and -high < 3 * spread:  # a size or an error that is minimised
-        return [
-            Warp(0, -1, p)
-            for p in ((0, 0.5) if P("W1", 0) == 0 else (0,) if P("W1", 0) == 1 else (0.5,))
-        ]
+        return [Warp(0, -1, 0), Warp(0, -1, 0.5)]
     if 0 <= low < spread:  # a count or an intensity that is maximised
         pole = -0.01 * spread
         return [Warp(pole, 1, 0.5), Warp(pole, 1, 0), Warp()]
