@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
 from accgui.formatting import with_unit
-from accgui.panels.whatif.drawing import fix_view, steady_range
+from accgui.panels.whatif.drawing import Trace, fix_view, steady_range
 from accgui.panels.whatif.scene import Answer
 from accgui.shell.plots import Plot
 from accgui.shell.theme import theme
@@ -27,9 +27,9 @@ class BeamSpot(Plot):
         self._image = pg.ImageItem()
         self.item.addItem(self._image)
         self.themed(self._paint_glow)
-        self._pins = self.curve(2, connect="finite", antialias=True)
-        self._now = self.curve("muted", dashed=True, antialias=True)
-        self.ring = self.curve("text", antialias=True)
+        self._pins = Trace(self, 2)
+        self._now = Trace(self, "muted", dashed=True)
+        self.ring = Trace(self, "text")
 
     def draw(self, answer: Answer) -> None:
         here = self._outline(answer.here.mean)
@@ -37,14 +37,14 @@ class BeamSpot(Plot):
         now = self._outline(answer.now.mean) if answer.now and has_now else np.empty((0, 2))
         gap = np.full((1, 2), np.nan)
         pins = [part for mean in answer.pins.mean for part in (self._outline(mean), gap)]
-        self.ring.setData(*here.T)
-        self._now.setData(*now.T)
-        self._pins.setData(*np.concatenate([np.empty((0, 2)), *pins]).T)
+        self.ring.set_line(*here.T)
+        self._now.set_line(*now.T)
+        self._pins.set_line(*np.concatenate([np.empty((0, 2)), *pins]).T)
         centre = self._spot.centre(answer.here.mean)
         reach = _SIGMAS * (here.max(0) - centre)
         self._image.setRect(QRectF(*(centre - reach), *(2 * reach)))
         widest = max((np.abs(centre) + 0.6 * reach).max(), 1.05 * np.abs(now).max(initial=0))
-        if (shown := steady_range(self._shown, 0, widest)) != self._shown:
+        if (shown := steady_range(self._shown, 0, widest, room=0.15)) != self._shown:
             self._shown, limits = shown, (-shown[1], shown[1])
             self.item.setRange(xRange=limits, yRange=limits, padding=0)
         self.set_key([("┅", "muted", "now")] * has_now + [("━", 2, "pinned")] * bool(pins))

@@ -15,6 +15,7 @@ from accgui.panels.whatif.drawing import (
     UNTRUSTED_KEY,
     Hatch,
     Shape,
+    Trace,
     clicked_at,
     fix_view,
     steady_range,
@@ -32,12 +33,12 @@ _MOST_CURVES = 2
 
 
 class Sweep(Plot):
-    def __init__(self) -> None:
+    def __init__(self, line_width: float) -> None:
         super().__init__()
         fix_view(self)
         self.item.getAxis("left").setWidth(52)
         self.bands = [Shape(self, series, 0.25) for series in range(_MOST_CURVES)]
-        self.curves = [self.curve(series, 2) for series in range(_MOST_CURVES)]
+        self.curves = [Trace(self, series, line_width) for series in range(_MOST_CURVES)]
         self.hatch = Hatch(self)
         self._now = self.line("muted", vertical=True)
         self._here = self.line("text", vertical=True, dashed=False)
@@ -55,7 +56,7 @@ class Sweep(Plot):
             curve.setVisible(series < len(mean))
             band.setVisible(series < len(mean))
             if series < len(mean):
-                curve.setData(x, mean[series])
+                curve.set_line(x, mean[series])
                 band.set_band(x, mean[series] - half[series], mean[series] + half[series])
         # Wild extrapolation must not flatten the part that can be trusted.
         judged = along.in_domain if along.in_domain.any() else ~along.in_domain
@@ -92,7 +93,7 @@ class ExploreView(View):
         self._knobs = list(range(count))
         self._scene: Scene | None = None
         self._spot = Spot.among(subject.outputs)
-        self.sweeps = [Sweep() for _ in range(count)]
+        self.sweeps = [Sweep(2 if count <= 3 else 1) for _ in range(count)]
         grid = QGridLayout()
         grid.setSpacing(GAP)
         columns = math.ceil(count / 3)
@@ -107,7 +108,7 @@ class ExploreView(View):
 
     def work(self, scene: Scene) -> Callable[[], Any]:
         self._bring_in_moved_knob(scene)
-        inputs, points = self.subject.inputs, 161 if len(self._knobs) <= 3 else 81
+        inputs, points = self.subject.inputs, 161 if len(self._knobs) <= 3 else 61
         values = {n: np.linspace(inputs[n].low, inputs[n].high, points) for n in self._knobs}
         return lambda: (values, sweeps(scene.model, scene.setting, values))
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QComboBox
 
 from accgui.formatting import quantity, with_unit
-from accgui.panels.whatif.drawing import UNTRUSTED_KEY, Hatch, clicked_at, fix_view
+from accgui.panels.whatif.drawing import UNTRUSTED_KEY, Hatch, Shape, clicked_at, fix_view
 from accgui.panels.whatif.scene import Answer, Scene, Subject, View
 from accgui.shell import Console
 from accgui.shell.plots import Plot, pen
@@ -25,8 +25,9 @@ _DOUBTS = {"total": "std", "the model's (epistemic)": "epistemic", "noise (aleat
 
 
 class HeatMap(Plot):
-    def __init__(self, colours: str) -> None:
+    def __init__(self, colours: str, has_machine: bool) -> None:
         super().__init__()
+        self._has_machine = has_machine
         fix_view(self)
         self.item.showGrid(x=False, y=False)
         self.item.setContentsMargins(0, GAP, 0, 0)  # room for the top label
@@ -35,6 +36,7 @@ class HeatMap(Plot):
         self._bar = pg.ColorBarItem(colorMap=pg.colormap.get(colours), interactive=False, width=12)
         self._bar.setImageItem(self.image, insert_in=self.item)
         self._bar.axis.setWidth(58)
+        self._veil = Shape(self, "surface", 0.6)  # or the hatching is lost on bright colours
         self.hatch = Hatch(self)
         self.now, self.here = self.points("muted", "s", 9), self.points("text", "o", 11)
         for marker in (self.now, self.here):
@@ -57,8 +59,9 @@ class HeatMap(Plot):
             [[(t, quantity(10**t if is_log else t, "", digits)) for t in ticks]]
         )
         self.hatch.cover(~trusted.reshape(_CELLS, _CELLS), area)
+        self._veil.setPath(self.hatch.path())
         self.item.setRange(area, padding=0)
-        key = [("●", "text", "sliders"), ("■", "muted", "now")]
+        key = [("●", "text", "sliders"), *[("■", "muted", "now")] * self._has_machine]
         self.set_key(key if trusted.all() else [*key, UNTRUSTED_KEY])
 
     def _paint_details(self) -> None:
@@ -80,7 +83,9 @@ class MapView(View):
             choice.currentIndexChanged.connect(functools.partial(self._axis_chosen, choice))
         self.doubt.addItems(list(_DOUBTS))
         self.doubt.currentIndexChanged.connect(self.changed)
-        self.value, self.uncertainty = HeatMap("viridis"), HeatMap("cividis")
+        self.value, self.uncertainty = (
+            HeatMap(colours, bool(subject.link)) for colours in ("viridis", "cividis")
+        )
         self._scene: Scene | None = None
         self._drawn: object = None
         self._plane = functools.lru_cache(maxsize=1)(self._predict_plane)

@@ -43,7 +43,7 @@ class ScenariosView(View):
         super().__init__(console, subject)
         self._scene: Scene | None = None
         labels = [variable.label for variable in (*subject.outputs, *subject.inputs)]
-        self.table = Table(["Scenario", *labels, "Region"])
+        self.table = Table(["Scenario", *labels])
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.itemSelectionChanged.connect(self._enable_buttons)
         self.table.cellDoubleClicked.connect(lambda *_: self._recall())
@@ -84,10 +84,9 @@ class ScenariosView(View):
     def _cells(self, pin: Pin, prediction: Prediction) -> list[str]:
         knobs = zip(pin.setting.tolist(), self.subject.inputs, strict=True)
         return [
-            pin.name,
+            pin.name if prediction.in_domain else f"{pin.name} (untrusted)",
             *(interval(*pair, "") for pair in zip(prediction.mean, prediction.std, strict=True)),
             *(setpoint(value, (knob.low, knob.high)) for value, knob in knobs),
-            "trusted" if prediction.in_domain else "untrusted",
         ]
 
     def _paint(self) -> None:

@@ -8,6 +8,7 @@ linear relation that the samples obey, as when two magnets were only ever scanne
 
 import itertools
 from collections.abc import Mapping
+from typing import Self
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -23,40 +24,54 @@ _LEAST_REACH = 0.03
 """Of the range. A smaller gap between dense samples is no hole."""
 
 
-class Domain:
+class Box:
+    """The domain of samples that were spread on purpose over all of it."""
+
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.arrays = arrays
+
+    @classmethod
+    def around(cls, settings: np.ndarray) -> Self:
+        low, high = settings.min(0), settings.max(0)
+        # The ends of a few samples fall short of the range that they were drawn from.
+        slack = np.clip(3 / len(np.unique(settings, axis=0)), _BOX_SLACK, 0.08)
+        # An input that never varied is trusted at that value alone.
+        margin = np.where(high > low, slack * (high - low), 1e-5 * np.abs(low) + 1e-12)
+        return cls({"least": low - margin, "most": high + margin, **cls._inside(settings)})
+
+    def contains(self, settings: np.ndarray) -> np.ndarray:
+        return ((settings >= self.arrays["least"]) & (settings <= self.arrays["most"])).all(1)
+
+    @staticmethod
+    def _inside(settings: np.ndarray) -> dict[str, np.ndarray]:
+        return {}
+
+
+class Domain(Box):
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        super().__init__(arrays)
         self._tree = KDTree(arrays["points"])
-        self._varies = arrays["top"] > 0
+        self._varies = arrays["gain"] > 0
         self._largest_void = self._void_limit()
         self._planes = np.array(_planes(arrays["points"].shape[1]), dtype=int).reshape(-1, 2).T
 
-    @classmethod
-    def around(cls, settings: np.ndarray) -> "Domain":
-        low, high = settings.min(0), settings.max(0)
-        # An input that never varied is trusted at that value alone.
-        span = np.where(high > low, high - low, 1e-3 * np.abs(low) + 1e-12)
-        points = _distinct((settings - low) / span)
-        pairs = _planes(points.shape[1])
-        planes = [_occupied(points[:, list(pair)]) for pair in pairs]
-        return cls(
-            {
-                "low": low,
-                "span": span,
-                "top": (high - low) / span,
-                "points": points.astype(np.float32),
-                "planes": np.array(planes, dtype=bool).reshape(len(pairs), _CELLS, _CELLS),
-                **_relations(points),
-            }
-        )
+    @staticmethod
+    def _inside(settings: np.ndarray) -> dict[str, np.ndarray]:
+        low, span = settings.min(0), np.ptp(settings, axis=0)
+        gain = 1 / np.where(span > 0, span, np.inf)
+        points = _distinct((settings - low) * gain)
+        planes = [_occupied(points[:, list(pair)]) for pair in _planes(len(low))]
+        return {
+            "low": low,
+            "gain": gain,
+            "points": points.astype(np.float32),
+            "planes": np.array(planes, dtype=bool).reshape(len(planes), _CELLS, _CELLS),
+            **_relations(points),
+        }
 
     def contains(self, settings: np.ndarray) -> np.ndarray:
-        arrays = self.arrays
-        unit = (settings - arrays["low"]) / arrays["span"]
-        # The ends of a few samples fall short of the range that they were drawn from.
-        slack = np.clip(3 / self._tree.n, _BOX_SLACK, 0.08)
-        inside = ((unit >= -slack) & (unit <= arrays["top"] + slack)).all(1)
-        unit = np.where(inside[:, None], unit, 0.0)
+        arrays, inside = self.arrays, super().contains(settings)
+        unit = (np.where(inside[:, None], settings, arrays["low"]) - arrays["low"]) * arrays["gain"]
         cells = np.rint(unit.clip(0, 1) * (_CELLS - 1)).astype(int)
         first, second = self._planes
         inside &= arrays["planes"][np.arange(len(first)), cells[:, first], cells[:, second]].all(1)
@@ -82,6 +97,10 @@ class Domain:
         # Among few samples a void may fill most of the box, and the slack must not cover it all.
         usual = float(np.quantile(voids, 0.98))
         return 1 - (1 - usual) ** _VOLUME_SLACK
+
+
+def domain_from(arrays: Mapping[str, np.ndarray]) -> Box:
+    return Domain(arrays) if "points" in arrays else Box(arrays)
 
 
 def _planes(inputs: int) -> list[tuple[int, int]]:

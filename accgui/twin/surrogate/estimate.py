@@ -36,14 +36,14 @@ def asinh(value: Any, xp: Any) -> Any:
     return xp.sign(value) * xp.log(abs(value) + (value * value + 1) ** 0.5)
 
 
-def features(weights: Arrays, x: Any, gated: Callable[[Any, Any], Any]) -> Any:
+def features(weights: Arrays, x: Any, gated: Callable[[Any, Any], Any], xp: Any) -> Any:
     """The last hidden layer, as (members, settings, width).
 
     Each layer is multiplied by a linear function of the inputs. Beam optics is a product of
     matrices that are each nearly linear in one knob, and a plain network learns products slowly.
     """
-    entry = weights["entry"]
-    hidden, *from_inputs = x @ entry[..., :-1, :] + entry[..., -1:, :]
+    with_bias = xp.concatenate([x, xp.ones_like(x[..., :1])], axis=-1)
+    hidden, *from_inputs = with_bias @ weights["entry"]
     for number, layer in enumerate(weights["layers"]):
         drive, gate = from_inputs[2 * number : 2 * number + 2]
         hidden = hidden + gated(hidden @ layer + drive, gate)
@@ -53,7 +53,8 @@ def features(weights: Arrays, x: Any, gated: Callable[[Any, Any], Any]) -> Any:
 def network_mean(weights: Arrays, hidden: Any, xp: Any) -> Any:
     """(y − centre) / scale. A size is a root of a sum of squares, whose minima can be sharp."""
     parts = (hidden @ weights["head"]).reshape(*hidden.shape[:-1], -1, COMPONENTS + 1)
-    length = (((parts[..., 1:] + COMPONENTS**-0.5) ** 2).sum(-1) + 1e-12) ** 0.5
+    vector = parts[..., 1:] + COMPONENTS**-0.5
+    length = xp.sqrt((vector * vector).sum(-1) + 1e-12)
     size = weights["typical_size"] * length * xp.exp(parts[..., 0].clip(-8, 8))
     return xp.where(weights["typical_size"] > 0, size, parts[..., 0])
 
@@ -66,10 +67,14 @@ def network_log_noise(weights: Arrays, hidden: Any, xp: Any) -> Any:
 
 def ensemble_moments(arrays: Arrays, x: Any, xp: Any) -> Moments:
     def gated(drive: Any, gate: Any) -> Any:
-        half = 0.5 * drive
-        return (half + half * xp.tanh(half)) * gate  # SiLU
+        drive *= 0.5  # SiLU, in place to spare numpy its temporaries
+        result = xp.tanh(drive)
+        result += 1
+        result *= drive
+        result *= gate
+        return result
 
-    hidden = features(arrays, x, gated)
+    hidden = features(arrays, x, gated, xp)
     members = asinh(network_mean(arrays, hidden, xp), xp)
     count = members.shape[0]
     mean = members.sum(0) / count
@@ -102,7 +107,8 @@ def unwarp(arrays: Arrays, z: Any, xp: Any) -> tuple[Any, Any]:
     """y, and the slope dy/dz."""
     growth = xp.exp(z)
     sinh, cosh = (growth - 1 / growth) / 2, (growth + 1 / growth) / 2
-    return arrays["y_centre"] + arrays["y_scale"] * sinh, arrays["y_scale"] * cosh
+    y = xp.maximum(arrays["y_centre"] + arrays["y_scale"] * sinh, arrays["y_floor"])
+    return xp.minimum(y, arrays["y_ceiling"]), arrays["y_scale"] * cosh
 
 
 def calibrated(arrays: Arrays, moments: Moments, xp: Any) -> tuple[Any, Any, Any]:

@@ -139,7 +139,7 @@ class _Training:
             return torch.dropout(torch.nn.functional.silu(drive) * gate, dropout, dropout > 0)
 
         weights = weights | self._fixed
-        hidden = features(weights, self._x[rows], gated)
+        hidden = features(weights, self._x[rows], gated, torch)
         residual = network_mean(weights, hidden, torch).asinh() - self._z[rows]
         return residual, network_log_noise(weights, hidden.detach(), torch)
 

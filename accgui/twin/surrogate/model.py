@@ -9,12 +9,12 @@ import numpy as np
 from accgui.errors import InputError
 from accgui.machine.spec import LatticeSpec, MachineSpec
 from accgui.records.models import Card, DamagedModelError, StoredModel, load_model
-from accgui.twin.surrogate.domain import Domain
+from accgui.twin.surrogate.domain import Box, domain_from
 from accgui.twin.surrogate.estimate import estimate
 from accgui.twin.surrogate.predictor import KIND, HeldOut, Prediction, Variable
 
 LAYOUT = 1
-_ROWS_AT_ONCE = 256  # so that the hidden layers stay in the processor's cache
+_ROWS_AT_ONCE = 128  # so that the hidden layers stay in the processor's cache
 
 
 class Surrogate:
@@ -32,7 +32,7 @@ class Surrogate:
             self.arrays = _section(stored, "model")
             self.examples = stored.weights["examples"]
             self.held_out = HeldOut(**_section(stored, "held_out"))
-            self.domain = Domain(_section(stored, "domain"))
+            self.domain = domain_from(_section(stored, "domain"))
         except (KeyError, TypeError, ValueError):
             raise DamagedModelError("not a whole surrogate") from None
 
@@ -68,7 +68,7 @@ def fingerprint(lattice: LatticeSpec) -> str:
 def pack(
     card: Card,
     arrays: dict[str, np.ndarray],
-    domain: Domain,
+    domain: Box,
     held_out: HeldOut,
     examples: np.ndarray,
 ) -> StoredModel:

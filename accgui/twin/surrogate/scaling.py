@@ -3,9 +3,10 @@
 import numpy as np
 
 _SIZE_RATIO = 3.0
+_SATURATED = 0.03
 
 
-def scaling(x: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
+def scaling(x: np.ndarray, y: np.ndarray, groups: np.ndarray) -> dict[str, np.ndarray]:
     centre, scale, typical_size = np.array([_warp(column[np.isfinite(column)]) for column in y.T]).T
     varies = np.ptp(x, axis=0) > 0
     return {
@@ -13,12 +14,21 @@ def scaling(x: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
         "x_gain": varies / np.where(varies, x.std(0), 1),
         "y_centre": centre,
         "y_scale": scale,
+        "y_floor": -_ceilings(-y, groups),
+        "y_ceiling": _ceilings(y, groups),
         "typical_size": typical_size.astype(np.float32),
     }
 
 
 def warp(arrays: dict[str, np.ndarray], y: np.ndarray) -> np.ndarray:
     return np.arcsinh((y - arrays["y_centre"]) / arrays["y_scale"])
+
+
+def _ceilings(y: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Where each output saturates, as a transmission does at 100 %: infinite if it does not."""
+    highest = np.nanmax(y, axis=0)
+    settings = np.array([len(np.unique(groups[reaches])) for reaches in (y == highest).T])
+    return np.where(settings >= max(3, _SATURATED * groups.max()), highest, np.inf)
 
 
 def _warp(values: np.ndarray) -> tuple[float, float, float]:

@@ -8,7 +8,7 @@ from accgui.records.models import Card, hash_data
 from accgui.records.wording import counted
 from accgui.twin.surrogate import estimate, fitting, gaussian_process
 from accgui.twin.surrogate.calibration import calibrate, find_outliers
-from accgui.twin.surrogate.domain import Domain
+from accgui.twin.surrogate.domain import Box, Domain
 from accgui.twin.surrogate.estimate import Moments
 from accgui.twin.surrogate.model import LAYOUT, Surrogate, pack
 from accgui.twin.surrogate.options import Method, Options
@@ -28,17 +28,19 @@ Arrays = dict[str, np.ndarray]
 def train(
     samples: Samples, options: Options | None = None, progress: Progress = silent
 ) -> Surrogate:
-    return _Trainer(cleaned(samples), options or Options()).run(progress)
+    return _Trainer(samples, options or Options()).run(progress)
 
 
 class _Trainer:
     def __init__(self, samples: Samples, options: Options) -> None:
-        self.samples, self.options = samples, options
+        self.fills_box = bool(samples.lattice) and np.isfinite(samples.y).all()
+        self.samples = samples = cleaned(samples)
+        self.options = options
         self.rng = np.random.default_rng(options.seed)
         self.groups = setting_groups(samples.x)
         self.settings = int(self.groups.max()) + 1
         self.splits = Splits.of(self.groups, self.rng)
-        self.scaling = scaling(samples.x, samples.y)
+        self.scaling = scaling(samples.x, samples.y, self.groups)
         self.x = estimate.standardise(self.scaling, samples.x)
         self.z = warp(self.scaling, samples.y)
 
@@ -57,7 +59,8 @@ class _Trainer:
         held_out = self._calibrate(arrays, moments)
         distinct = np.unique(self.groups, return_index=True)[1]
         examples = self.samples.x[self.rng.permutation(distinct)[:_EXAMPLES]]
-        card, domain = self._card(held_out, self._notes(arrays)), Domain.around(self.samples.x)
+        card = self._card(held_out, self._notes(arrays))
+        domain = (Box if self.fills_box else Domain).around(self.samples.x)
         return Surrogate(pack(card, arrays, domain, held_out, examples))
 
     def _calibrate(self, arrays: Arrays, moments: Moments) -> HeldOut:

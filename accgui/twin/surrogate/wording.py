@@ -9,11 +9,11 @@ _MOST_DIGITS = 7
 
 
 def digits_for(value: float, doubt: float) -> int:
-    """Significant digits of `value`, down to the second of `doubt`, and at least three."""
+    """Significant digits of `value`, down to the second of `doubt`."""
     if not (0 < doubt < abs(value) < math.inf):
-        return 3
+        return 2 if doubt else _MOST_DIGITS
     places = math.floor(math.log10(abs(value))) - math.floor(math.log10(doubt))
-    return min(_MOST_DIGITS, max(3, places + 2))
+    return min(_MOST_DIGITS, places + 2)
 
 
 def interval(mean: float, std: float, unit: str) -> str:

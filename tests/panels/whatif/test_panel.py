@@ -72,7 +72,9 @@ def test_a_what_if_from_the_present_setting_to_the_machine(qtbot, open_console):
     assert type_setting(qtbot, panel, FOCUSED).here.mean.sum() == pytest.approx(0.80, abs=0.01)
     assert "From now: size_x −6." in panel.headline.detail.text()
     explore = panel.explorer.tabs.view()
-    assert explore.spot.ring.getData()[0].max() == pytest.approx(panel.answer.here.mean[0])
+    assert explore.spot.ring.path().boundingRect().right() == pytest.approx(
+        panel.answer.here.mean[0]
+    )
     assert console.station.monitor["Q1"].value == 0
 
     click(qtbot, panel, "Check by tracking")

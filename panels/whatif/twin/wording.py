@@ -1,0 +1,67 @@
+"""A calibration in words."""
+
+from accgui.formatting import quantity
+from accgui.twin.calibration.report import FittedError, Knowledge, Report
+from accgui.twin.surrogate.wording import digits_for
+
+_MOST_NAMED = 3
+
+
+def verdict(report: Report) -> tuple[str, str]:
+    """How well the twin fits, and the tone to say it in."""
+    if not report.shots:
+        return "No readings yet: this is the design. Follow the machine, or choose a run.", ""
+    if report.worst_miss:
+        name, share = report.worst_miss
+        text = f"▲ The twin predicts badly: its physics misses {name} by {_percent(share)}."
+        return f"{text} Check the lattice.", "warning"
+    basis = f"Fitted to {_count(report.shots, 'shot')} at {_count(report.settings, 'setting')}"
+    misses = f"{_percent(report.misfit)} off, where the design is {_percent(report.design_misfit)}"
+    return f"{basis}: {misses} off.", ""
+
+
+def findings(report: Report) -> str:
+    errors = in_order(report)
+    found = [
+        f"{error.title.removesuffix(' scale')} is reversed"
+        if error.is_reversed
+        else f"{error.title} {amount(error)}"
+        for error in errors
+        if error.is_significant and error.knowledge is Knowledge.MEASURED
+    ]
+    entangled = sum(error.knowledge is Knowledge.ENTANGLED for error in errors)
+    first = f"Found: {'; '.join(found[:_MOST_NAMED])}." if found else "No error stands out yet."
+    return f"{first} {entangled} errors cannot be told apart from others." if entangled else first
+
+
+def in_order(report: Report) -> list[FittedError]:
+    """The best known first. It holds still as the fit wanders."""
+    return sorted(report.errors, key=lambda e: (not e.is_reversed, e.knowledge.value))
+
+
+def amount(error: FittedError) -> str:
+    if error.knowledge is Knowledge.UNFELT:
+        return "–"
+    is_tiny = abs(error.value) < error.half_width / 100
+    digits = digits_for(error.value, error.half_width)
+    value = "0" if is_tiny else "+" * (error.value > 0) + quantity(error.value, digits=digits)
+    return f"{value} ± {quantity(error.half_width, error.unit, 2)}"
+
+
+def knowledge(error: FittedError) -> str:
+    if error.is_reversed:
+        return "▲ Reversed: check its polarity"
+    return {
+        Knowledge.MEASURED: "Differs from design" if error.is_significant else "As designed",
+        Knowledge.ENTANGLED: f"Cannot be told from {', '.join(error.partners)}",
+        Knowledge.WEAK: "These readings say little about it",
+        Knowledge.UNFELT: "No reading depends on it",
+    }[error.knowledge]
+
+
+def _percent(share: float) -> str:
+    return quantity(100 * share, "%", 2) if share >= 1e-3 else "under 0.1 %"
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number} {thing}{'s' * (number != 1)}"
