@@ -51,7 +51,7 @@ def find_faults(tests: np.ndarray) -> np.ndarray:
 
 def central_pulses(pulses: np.ndarray) -> np.ndarray:
     """A first guess at the normal ones, which no fault can spoil: those nearest the median."""
-    distances = np.abs(pulses - np.median(pulses, axis=0))
+    distances = np.abs(pulses - np.median(pulses, axis=0).astype(float))
     typical = np.median(distances.mean(axis=2), axis=0)
     furthest = (distances.max(axis=2) / np.where(typical > 0, typical, np.inf)).max(axis=1)
     return np.asarray(furthest <= np.quantile(furthest, 1 - MOST_FAULTS))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from accgui.workers import Progress, run_in_process, silent
 SHIPPED_NAME = "simulated-cavity"
 _AUC_MARGIN = 0.02
 _ALARMING_MARGIN = 0.01
+_LOADED: WeakValueDictionary[tuple[str, float], Detector] = WeakValueDictionary()
+"""Cavities with the same model share one copy, which then stays in the processor's cache."""
 
 
 class Version(NamedTuple):
@@ -64,7 +67,8 @@ class Cavity(NamedTuple):
         store = ModelStore(KIND)
         for name in (self.model_name, SHIPPED_NAME):
             if (model := store.load(name)) is not None:
-                detector = Detector(model)
+                identity = model.card.data_hash, model.card.created
+                detector = _LOADED.setdefault(identity, Detector(model))
                 if name == self.model_name or detector.shape == self.shape:
                     return Version(name, store.in_use(name) or SHIPPED), detector
         return None

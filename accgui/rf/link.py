@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import threading
+import time
 from typing import Any
 
 from accgui.errors import AccguiError, CancelledError
@@ -15,8 +16,9 @@ from accgui.workers import Worker
 
 _POLL_S = 0.1
 _START_TIMEOUT_S = 120.0
-_TIMEOUT_S = 20.0
+_TIMEOUT_S = 30.0
 _RETRY_S = 2.0
+_STALE_S = 5.0
 _PERMITTED = (State.NORMAL, State.DRIFT)
 
 log = logging.getLogger(__name__)
@@ -27,8 +29,7 @@ class Link:
         self.settings = settings
         self.shown = ""
         """The cavity whose pulses are wanted."""
-        self.snapshot: Snapshot | None = None
-        """None while the process starts, or does not answer."""
+        self._latest: tuple[float, Snapshot] | None = None
         self.detail: tuple[str, Snapshot] | None = None
         """A cavity's name, and the last snapshot that held its pulse."""
         self.problem = ""
@@ -36,6 +37,12 @@ class Link:
         self._worker = Worker("RF watch", "accgui.rf.watch:Watch", cavities, open_feed, settings)
         self._configured: tuple[int | None, Settings] | None = None
         threading.Thread(target=self._poll, name="RF link", daemon=True).start()
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        """None while the process starts or does not answer: old news must not look normal."""
+        latest = self._latest
+        return latest[1] if latest and time.monotonic() - latest[0] < _STALE_S else None
 
     @property
     def pid(self) -> int | None:
@@ -58,7 +65,7 @@ class Link:
     def close(self) -> None:
         self._closing.set()
         self._worker.close()
-        self.snapshot = None
+        self._latest = None
 
     def _poll(self) -> None:
         with contextlib.suppress(CancelledError):
@@ -71,7 +78,7 @@ class Link:
                 except AccguiError as error:
                     if str(error) != self.problem:
                         log.error("%s", error)
-                    self.snapshot, self.problem = None, str(error)
+                    self._latest, self.problem = None, str(error)
                     self._worker.kill()
 
     def _ask(self) -> None:
@@ -84,7 +91,7 @@ class Link:
             self.detail = shown, snapshot
         if snapshot.problem and snapshot.problem != (self.snapshot and self.snapshot.problem):
             log.error("%s", snapshot.problem)
-        self.snapshot = snapshot
+        self._latest = time.monotonic(), snapshot
 
     def _configure(self) -> None:
         """A restarted process has the settings that the first one began with."""

@@ -39,6 +39,7 @@ class Recorder:
         self._has_unsaved_alarm = False
         self._before: Pulses | None = None
         self._clip: Pulses | None = None
+        self._first_alarm = 0
         self._room = 0
         self._quiet_pulses = 0
         self._saved: Event | None = None
@@ -98,6 +99,7 @@ class Recorder:
     def _begin(self, pulses: Pulses, first: int, now: float) -> None:
         self.save(now)
         self._clip = self._leading_up(pulses, first)
+        self._first_alarm = self._clip.number
         self._room = min(PULSES_AFTER, max(1, _MOST_CLIP_BYTES // 2 // pulses.values[0].nbytes))
         self.event = replace(self._describe(pulses.rows([first]), now), alarms=0)
         self._has_unsaved_alarm, self._saved_at = True, 0.0
@@ -109,7 +111,8 @@ class Recorder:
         added = pulses.rows(slice(self._room))
         self._room -= added.number
         self._clip, self._clip_is_saved = Pulses.join([self._clip, added]), False
-        worst = self._describe(self._clip.rows([worst_pulse(self._clip)]), self.event.started)
+        own = self._clip.rows(slice(self._first_alarm, None))
+        worst = self._describe(own.rows([worst_pulse(own)]), self.event.started)
         self.event = replace(
             self.event, state=worst.state, text=worst.text, signature=worst.signature
         )

@@ -126,6 +126,8 @@ def _from_table(
     numbers = numbers.loc[:, ~np.array(is_text)]
     if numbers.empty:
         raise InputError(f"{path}: holds no columns of numbers")
+    if not table.attrs["has_header"] and _counts_samples(numbers.to_numpy()):
+        numbers = numbers.iloc[1:]
     has_time = bool(_TIME.fullmatch(numbers.columns[0])) and numbers.shape[1] > 1
     samples = [name for name in numbers if not _BOOKKEEPING.fullmatch(name)]
     if window or numbers.shape[1] == 1 or (has_time and not _are_numbered(samples)):
@@ -137,6 +139,14 @@ def _from_table(
     values = numbers[samples].to_numpy(float)
     signals = _signal_names(samples) if table.attrs["has_header"] else []
     return Recording(values.reshape(len(values), len(signals) or 1, -1), signals, notes=notes)
+
+
+def _counts_samples(values: np.ndarray) -> bool:
+    """The first row is 1, 2, 3…, and the second is not: it is a heading that looks like data."""
+    steps = np.diff(values[:2, 1:]) == 1
+    return bool(
+        steps.shape[0] == 2 and steps.shape[1] > 2 and steps[0].all() and not steps[1].all()
+    )
 
 
 def _are_numbered(names: list[str]) -> bool:

@@ -8,6 +8,7 @@ from accgui.rf.autoencoder import Autoencoder
 from accgui.rf.scan import CoarseScan, FineScan
 from accgui.rf.scorer import Scaling
 
+_FINEST_GRID = 512
 _MOST_COSINES = 64
 _MOST_COSINES_IN_ALL = 1024
 
@@ -57,15 +58,18 @@ def fit_coarse(
     own = np.einsum("sisj->sij", expected.reshape(signals, count, signals, count))
     covariance += 0.05 * own  # a signal that never moved in training has no covariance
 
+    # The templates are smooth, so a long pulse's are drawn on a coarser grid.
+    grid = min(samples, _FINEST_GRID)
+    weights = gain[:, np.linspace(0, samples - 1, grid).astype(int)] / gain.max(axis=1)[:, None]
+    projection = (templates.cosine_basis(grid, count) * weights[:, None]).swapaxes(1, 2)
+
     def standardise(bank: np.ndarray) -> np.ndarray:
-        projected = bank @ (cosines * gain[:, None] / gain.max(axis=1)[:, None, None]).swapaxes(
-            1, 2
-        )
+        projected = bank @ projection
         variance = np.sum((projected @ covariance) * projected.conj(), axis=2, keepdims=True).real
         return np.asarray(projected / np.sqrt(variance + 1e-30))
 
-    tones = standardise(templates.slow_tones(samples, count))
-    shapes = standardise(templates.shapes(samples, count))
+    tones = standardise(templates.slow_tones(grid, count))
+    shapes = standardise(templates.shapes(grid, count))
     return CoarseScan(*single(cosines, precision, shapes, np.hstack([tones.real, tones.imag])))
 
 

@@ -53,8 +53,9 @@ def fast_tones(block: int, slowest: float) -> np.ndarray:
 
 
 def block_runs(blocks: int) -> np.ndarray:
-    """Sums over 1, 2, 4… neighbouring blocks."""
-    widths = sorted({*(2 ** np.arange(int(np.log2(blocks)) + 1)), blocks})
+    """Sums over 1, 2, 4… neighbouring blocks, but none under a 64th of a long pulse."""
+    powers = 2 ** np.arange(int(np.log2(blocks)) + 1)
+    widths = sorted({*powers[powers >= blocks / 64], blocks})
     return np.vstack([windows(blocks, width, 0.5) for width in widths])
 
 

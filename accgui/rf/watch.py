@@ -18,7 +18,8 @@ from accgui.rf.library import Cavity
 from accgui.rf.settings import Settings
 from accgui.rf.views import Snapshot
 
-ROUND_S = 0.05
+ROUND_S = 0.15
+"""Pulses are scored in rounds: batches cost far less than single pulses."""
 _LATCH_PERIOD_S = 2.0
 _SWITCH_INTERVAL_S = 0.001
 """EPICS' callbacks wait for Python's lock, and the IOC drops arrays while they do."""

@@ -23,8 +23,7 @@ from accgui.shell.dialogs import choose_file
 from accgui.shell.widgets import GAP, Fold, Headline, box, button, column, guard_wheel, row, set_tip
 
 _ALARM_PERIOD_MS = 100
-_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".mat")
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx")
+_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".mat", ".csv", ".tsv", ".txt", ".dat", ".xlsx")
 _SILENT = (State.DISCONNECTED, State.NO_PULSES)
 
 
@@ -75,8 +74,8 @@ class RfPanel(Panel):
             self._show_detail()
 
     def open_file(self, path: Path) -> bool:
-        is_in_front = not self.visibleRegion().isEmpty()
-        if path.suffix.lower() not in _SUFFIXES + _TABLE_SUFFIXES * is_in_front:
+        """An array or a table could be another panel's, so only while this one is in front."""
+        if self.visibleRegion().isEmpty() or path.suffix.lower() not in _SUFFIXES:
             return False
         self._replay_file(path)
         return True
@@ -177,7 +176,7 @@ class RfPanel(Panel):
             self.session.select(min(latched - self._latched))
         self._latched = latched
         alarm = wording.alarm_text(snapshot, self.session.events) if snapshot else ""
-        if link and link.problem:
+        if link and (link.problem or (self._alarm and not snapshot)):
             alarm = "RF watch is not scoring"
         if alarm != self._alarm:
             self._alarm = alarm
@@ -194,7 +193,7 @@ class RfPanel(Panel):
             return "RF watch is not scoring", problem, "alarm"
         if not link:
             return "The RF stream is off", "No cavity is watched. Tick Stream to start.", "warning"
-        return "Starting the RF stream…", "", "muted"
+        return "Waiting for the RF stream…", "", "muted"
 
     def _show_summary(self, snapshot: Snapshot | None) -> None:
         events, selected = self.session.events, self.session.selected

@@ -66,10 +66,7 @@ class _PulsePlot(Plot):
 class SignalPlot(_PulsePlot):
     def __init__(self) -> None:
         super().__init__()
-        self._edges = pg.PlotCurveItem(), pg.PlotCurveItem()
-        self.fill = pg.FillBetweenItem(*self._edges)
-        self.item.addItem(self.fill, ignoreBounds=True)
-        self.themed(lambda: self.fill.setBrush(theme.colour("muted", 0.3)))
+        self._set_band = self.band("muted", 0.3)
         self._band: np.ndarray | None = None
         self.measured = self.curve("accent", connect="finite", **_THINNED)
         self.reconstruction = self.curve("text", dashed=True, connect="finite", **_THINNED)
@@ -82,8 +79,7 @@ class SignalPlot(_PulsePlot):
         if self._band is None or not np.array_equal(band, self._band, equal_nan=True):
             self._band = band
             known = np.flatnonzero(np.isfinite(band[0]))
-            for edge, values in zip(self._edges, band, strict=True):
-                edge.setData(view.axis[known], values[known])
+            self._set_band(view.axis[known], *band[:, known])
         key = [("━", "accent", "measured")]
         self.reconstruction.setVisible(curves.reconstruction is not None)
         if curves.reconstruction is not None:

@@ -124,6 +124,8 @@ source = feed.EpicsFeed([], [{load_machine(machine).waveforms["C"].channel!r}])
 wait_until(source.take)
 wait_until(lambda: source.dropped)
 print(sum(update.values.nbytes for update in source.take()))
+source.close()
 """
-    taken = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    taken = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert taken.returncode == 0, taken.stderr
     assert 0 < int(taken.stdout) <= 1_100_000

@@ -1,5 +1,6 @@
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 
 from accgui.errors import InputError
@@ -46,6 +47,13 @@ def test_a_leading_label_is_no_sample(tmp_path):
         found = read_recording(tmp_path / "beats.tsv", shape)
         np.testing.assert_allclose(found.pulses[:, 0], FLAT)
         assert "column 1" in found.notes[0]
+
+
+def test_sample_numbers_above_the_rows_are_no_pulse(tmp_path):
+    pd.DataFrame(FLAT).to_csv(tmp_path / "indexed.csv")
+    np.savetxt(tmp_path / "from one.csv", np.vstack([np.arange(1, 41), FLAT]), delimiter=",")
+    for path in tmp_path.iterdir():
+        np.testing.assert_allclose(read_recording(path).pulses[:, 0], FLAT)
 
 
 def test_a_bad_cell_spoils_only_its_pulse(tmp_path):

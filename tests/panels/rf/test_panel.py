@@ -5,6 +5,7 @@ import signal
 
 import h5py
 import numpy as np
+import pyqtgraph as pg
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QScrollArea
@@ -43,7 +44,8 @@ def test_the_demo_opens_scoring_and_fits_a_laptop(open_panel, until, qtbot):
     until(lambda: "Shipped model" in panel.detail.facts.remark.text())
     plot = panel.detail.signals[0]
     np.testing.assert_allclose(plot.reconstruction.yData, plot.measured.yData, atol=0.04)
-    assert plot.fill.path().boundingRect().height() > 1
+    (band,) = [item for item in plot.item.items if isinstance(item, pg.FillBetweenItem)]
+    assert band.path().boundingRect().height() > 1
     area = window.docks["rf"].findChild(QScrollArea)
     assert not area.verticalScrollBar().isVisible()
     assert not area.horizontalScrollBar().isVisible()
