@@ -82,6 +82,35 @@ class ModelReading(Section):
     scale: Number = 1
 
 
+class Priors(Section):
+    """How far the twin expects the machine to be from its design. 0 takes the design on trust."""
+
+    beam_offset: NonNegative = 5e-4
+    """In m."""
+    beam_angle: NonNegative = 1e-4
+    """In rad."""
+    beam_size: NonNegative = Field(default=0.7, le=3)
+    """In its natural logarithm: 0.7 is a factor of 2."""
+    beam_divergence: NonNegative = Field(default=0.7, le=3)
+    """In its natural logarithm."""
+    beam_correlation: NonNegative = 0.3
+    """Of angle with position, in divergences for each size."""
+    beam_momentum: NonNegative = Field(default=0.005, le=0.1)
+    """As a share. It weakens all magnets alike."""
+    misalignment: NonNegative = 2e-4
+    """Of magnets and apertures, in m."""
+    monitor_misalignment: NonNegative = 3e-4
+    """Of screens and position monitors, in m."""
+    scale: NonNegative = 0.02
+    """Of each magnet, as a share of its strength."""
+    zero: NonNegative = 0.001
+    """Each knob's offset, such as a remanent field, as a share of its range."""
+    gain: NonNegative = Field(default=0.1, le=3)
+    """Of readings of transmission, charge and energy, in its natural logarithm."""
+    each: dict[str, NonNegative] = {}
+    """For single errors, such as `Q1.scale` or `SCREEN.monitor_x`."""
+
+
 class LatticeSpec(Section):
     lattice: RelativePath
     """A Cheetah JSON, Elegant or Bmad file."""
@@ -91,6 +120,7 @@ class LatticeSpec(Section):
     """Track this many particles in place of the beam's moments."""
     knobs: dict[str, ModelKnob] = {}
     readings: dict[str, ModelReading] = {}
+    priors: Priors = Priors()
 
 
 class CounterSpec(Section):
@@ -115,6 +145,12 @@ class SimulatorSpec(Section):
     """Set-points at start-up, where they differ from the lattice's."""
     offsets: dict[str, Number] = {}
     """Hidden errors added to knobs, in each knob's unit."""
+    scales: dict[str, Number] = {}
+    """Hidden factors on knobs."""
+    misalignments: dict[str, tuple[Number, Number]] = {}
+    """Hidden offsets of elements, as [x, y] in m."""
+    beam: dict[str, Any] = {}
+    """The hidden true beam, where it differs from `model.beam`."""
     counters: dict[str, CounterSpec] = {}
     """Readings that are count rates; the model gives their implantation rate."""
     clock_speed: Positive = 1
@@ -180,6 +216,7 @@ class MachineSpec(Section):
         references: list[tuple[str, Any, str, Any]] = [
             ("simulator.start", self.simulator.start, "knob", self.knobs),
             ("simulator.offsets", self.simulator.offsets, "knob", self.knobs),
+            ("simulator.scales", self.simulator.scales, "knob", self.knobs),
             ("simulator.counters", self.simulator.counters, "reading", self.readings),
         ]
         if self.model:

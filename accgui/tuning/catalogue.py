@@ -14,6 +14,7 @@ class GeneratorKind:
 
 GENERATORS = {
     "default": GeneratorKind("Default", uses_beta=True),
+    "twin": GeneratorKind("Digital twin", uses_beta=True),
     "caribu": GeneratorKind("CARIBU", uses_beta=True),
     "expected_improvement": GeneratorKind("Xopt: expected improvement"),
     "upper_confidence_bound": GeneratorKind("Xopt: upper confidence bound", uses_beta=True),
@@ -29,6 +30,8 @@ GENERATORS = {
     "nsga2": GeneratorKind("Xopt: NSGA-II", many_objectives=True),
     "mggpo": GeneratorKind("Xopt: MG-GPO", one_objective=False, many_objectives=True),
 }
+HAND_OVER = "The twin predicts badly"
+"""How the mark begins that a run gets when the default tuner takes over from the twin."""
 _ALIASES = {
     "ei": "expected_improvement",
     "ucb": "upper_confidence_bound",

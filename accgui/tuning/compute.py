@@ -2,6 +2,7 @@
 
 import functools
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,12 @@ from accgui.tuning.generators import stock
 from accgui.tuning.generators.beliefs import Beliefs
 from accgui.tuning.generators.default import FEWEST_FOR_MODEL, DefaultTuner
 from accgui.tuning.generators.observations import Observations, as_frame
+from accgui.tuning.generators.twin import TwinBeliefs, TwinTuner, propose
 from accgui.tuning.routine import Routine
 
 _SLICE_POINTS = 121
 _PLANE_POINTS = 51
+_OWN_GENERATORS = ("default", "twin")
 
 
 class Compute:
@@ -29,9 +32,10 @@ class Compute:
         self._stock = stock.StockTuner()
         # One for each of the latest runs: the panel may show one while another runs.
         self._default = functools.lru_cache(2)(lambda run_id: DefaultTuner())
+        self._twin = functools.lru_cache(2)(lambda run_id: TwinTuner())
 
     def check(self, routine: Routine) -> None:
-        if routine.generator.name != "default":
+        if routine.generator.name not in _OWN_GENERATORS:
             stock.build(routine, {})
             return
         for key in routine.generator.model_extra or {}:
@@ -43,18 +47,21 @@ class Compute:
         seen = Observations(routine.vocs, frame)
         box = plan.reachable_box(routine, question.here)
         setting = None
-        if routine.generator.name != "default" and len(seen.x):
+        rng = np.random.default_rng([question.seed, len(frame), len(question.skipped)])
+        if twin := self._twin_beliefs(question, seen):
+            setting = propose(question, twin, rng, box)
+        elif routine.generator.name not in _OWN_GENERATORS and len(seen.x):
             self._stock.catch_up(question, frame)
             # Xopt's Bayesian generators need a few points, and fail until one is feasible.
             is_ready = len(seen.x) >= FEWEST_FOR_MODEL and seen.is_feasible.any()
             if is_ready or not self._stock.needs_data:
                 setting = self._stock.suggest(question)
         if setting is None:
-            rng = np.random.default_rng([question.seed, len(frame), len(question.skipped)])
             setting = self._default(question.run_id).propose(
                 seen, routine.generator.beta, rng, box, routine.critical, question.skipped
             )
-        return self.predict(question, plan.confine(setting, box))
+        suggestion = self.predict(question, plan.confine(setting, box))
+        return replace(suggestion, notice=self._twin(question.run_id).notice)
 
     def predict(self, question: Question, setting: Setting) -> Suggestion:
         if (beliefs := self._beliefs(question)) is None:
@@ -78,11 +85,12 @@ class Compute:
         return Assessment(best, tuple(map(modelled.get, range(len(rows)))), beliefs.is_flat)
 
     def insight(self, question: Question, knob: str, second: str | None) -> Insight | None:
-        if (beliefs := self._beliefs(question)) is None:
+        seen = Observations(question.routine.vocs, _frame(question))
+        if (black_box := self._default(question.run_id).beliefs(seen)) is None:
             return None
-        seen, best = beliefs.seen, self.assess(question).best
+        beliefs, best = self._twin_beliefs(question, seen) or black_box, self.assess(question).best
         centre = seen.x[-1] if best is None else seen.point(question.evaluations[best].values)
-        weights = beliefs.objective.model.kernel.metric.norm(dim=1).numpy() * (
+        weights = black_box.objective.model.kernel.metric.norm(dim=1).numpy() * (
             np.ptp(seen.x, axis=0) > 0
         )
         relevance = dict(zip(seen.knobs, (weights / (weights.sum() or 1)).tolist(), strict=True))
@@ -92,9 +100,15 @@ class Compute:
         plane = _slice(beliefs, question.routine, centre, [str(second), knob], _PLANE_POINTS)
         return Insight(relevance, across, plane)
 
-    def _beliefs(self, question: Question) -> Beliefs | None:
+    def _beliefs(self, question: Question) -> Beliefs | TwinBeliefs | None:
         seen = Observations(question.routine.vocs, _frame(question))
-        return self._default(question.run_id).beliefs(seen)
+        return self._twin_beliefs(question, seen) or self._default(question.run_id).beliefs(seen)
+
+    def _twin_beliefs(self, question: Question, seen: Observations) -> TwinBeliefs | None:
+        routine = question.routine
+        if routine.generator.name != "twin" or plan.twin_obstacle(routine, question.lattice):
+            return None
+        return self._twin(question.run_id).beliefs(question, seen)
 
 
 def _frame(question: Question) -> pd.DataFrame:
@@ -102,7 +116,11 @@ def _frame(question: Question) -> pd.DataFrame:
 
 
 def _slice(
-    beliefs: Beliefs, routine: Routine, centre: np.ndarray, knobs: list[str], points: int
+    beliefs: Beliefs | TwinBeliefs,
+    routine: Routine,
+    centre: np.ndarray,
+    knobs: list[str],
+    points: int,
 ) -> Slice:
     grids = np.meshgrid(*[np.linspace(0, 1, points)] * len(knobs), indexing="ij")
     x = np.tile(centre, (grids[0].size, 1))

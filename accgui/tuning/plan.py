@@ -7,10 +7,11 @@ import numpy as np
 from accgui.documents import unknown
 from accgui.errors import InputError
 from accgui.machine import MachineSpec, Setting, Travel
-from accgui.machine.spec import ReadingSpec
+from accgui.machine.spec import LatticeSpec, ReadingSpec
 from accgui.tuning.routine import AroundNow, Routine
 
 _RESOLUTION = 1e-3  # of the range: a half-width below this is no range at all
+_MODEL_KNOBS = "*model knobs"  # among outputs, it stands for every knob of the machine's model
 
 
 def net_names(reading: str) -> tuple[str, str]:
@@ -31,6 +32,9 @@ def reading_specs(
     counter_of = {derived: name for name in routine.background for derived in net_names(name)}
     given = {*routine.vocs.variables, *routine.vocs.constants}
     names = [counter_of.get(name, name) for name in routine.parsed_formulas.inputs(outputs)]
+    if _MODEL_KNOBS in names:
+        names.remove(_MODEL_KNOBS)
+        names += spec.model.knobs if spec.model else ()
     for name in names:
         if name not in available and name not in given:
             choices = [*available, *routine.formulas, *counter_of]
@@ -39,8 +43,31 @@ def reading_specs(
 
 
 def recorded_outputs(routine: Routine) -> list[str]:
+    """The twin must also know where the magnets stand that it does not tune."""
     vocs = routine.vocs
-    return list(dict.fromkeys([*vocs.outputs, *vocs.observables, *routine.formulas]))
+    untuned = [_MODEL_KNOBS] * (routine.generator.name == "twin")
+    return list(dict.fromkeys([*vocs.outputs, *vocs.observables, *routine.formulas, *untuned]))
+
+
+def twin_obstacle(routine: Routine, model: LatticeSpec | None) -> str:
+    """Why the twin cannot tune this routine, or ""."""
+    vocs = routine.vocs
+    if model is None:
+        return "the machine file has no model block"
+    if len(vocs.objectives) > 1:
+        return "it takes one objective"
+    if missing := [name for name in vocs.variables if name not in model.knobs]:
+        return f"model.knobs lacks {missing[0]}"
+    given = {*model.knobs, *vocs.constants}
+    needed = [n for n in routine.parsed_formulas.inputs(vocs.outputs) if n not in given]
+    if missing := [n for n in needed if n not in model.readings or n in routine.readings]:
+        return f"model.readings lacks {missing[0]}"
+    return "" if needed else "the objective and constraints use no reading"
+
+
+def default_generator(routine: Routine, spec: MachineSpec) -> str:
+    """The one to preselect: the twin wherever the machine's model covers the routine."""
+    return "default" if twin_obstacle(routine, spec.model) else "twin"
 
 
 def check_fit(routine: Routine, spec: MachineSpec) -> None:
@@ -66,6 +93,8 @@ def check_fit(routine: Routine, spec: MachineSpec) -> None:
             if not low <= value <= high:
                 raise refuse("initial.points", f"{name} = {value:g} is outside [{low:g}, {high:g}]")
     reading_specs(routine, spec, [*recorded_outputs(routine), *routine.background])
+    if routine.generator.name == "twin" and (obstacle := twin_obstacle(routine, spec.model)):
+        raise refuse("generator", f"the twin cannot tune this: {obstacle}")
 
 
 def units(routine: Routine, spec: MachineSpec) -> dict[str, str]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from accgui.errors import InputError
 from accgui.machine import MachineSpec
+from accgui.tuning import plan
 from accgui.tuning.routine import Routine, parse_routine
 
 Interval = tuple[float, float]
@@ -13,7 +14,11 @@ class Draft:
     def __init__(self, document: dict[str, Any]) -> None:
         self.document = document
         self.revision = 0
-        """Counts the edits."""
+        """Counts the changes."""
+        self.preselections = 0
+        """Counts those that the panel made, which are no edits."""
+        self.is_tuner_open = False
+        """Nobody has named a tuner, so the panel preselects one."""
         self.mistakes: dict[str, str] = {}
         """By part of the form: what was typed there and cannot go into a document at all."""
         self._checked: tuple[int, Routine | None, str] = (-1, None, "")
@@ -28,7 +33,9 @@ class Draft:
     def blank(cls, spec: MachineSpec, machine: str) -> "Draft":
         vocs: dict[str, Any] = {"variables": {}, "objectives": {}, "constraints": {}}
         defaults = Routine.model_construct(name=f"{spec.name} tune", machine=machine)  # type: ignore[call-arg]
-        return cls(defaults.model_dump(mode="json") | {"vocs": vocs})
+        draft = cls(defaults.model_dump(mode="json") | {"vocs": vocs})
+        draft.is_tuner_open = True
+        return draft
 
     @property
     def routine(self) -> Routine | None:
@@ -52,6 +59,13 @@ class Draft:
         *blocks, last = key.split(".")
         self._block(blocks)[last] = value
         self.revision += 1
+
+    def preselect_tuner(self, spec: MachineSpec) -> None:
+        if self.is_tuner_open and (routine := self.routine):
+            name = plan.default_generator(routine, spec)
+            if routine.generator.name in {"default", "twin"} - {name}:
+                self.set("generator.name", name)
+                self.preselections += 1
 
     def is_tuned(self, knob: str) -> bool:
         return knob in self.variables and knob not in self.get("frozen")

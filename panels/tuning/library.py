@@ -35,7 +35,7 @@ class Subject:
 
     @property
     def is_edited(self) -> bool:
-        return self.draft is not None and self.draft.revision > 0
+        return self.draft is not None and self.draft.revision > self.draft.preselections
 
     @property
     def is_built_in(self) -> bool:
@@ -64,7 +64,11 @@ def load_subject(path: Path) -> Subject:
         sequence = load_sequence(path)
         return Subject(sequence.name, path, sequence=sequence)
     routine = load_routine(path)
-    return Subject(routine.name, path, Draft.of(routine))
+    draft = Draft.of(routine)
+    # What the panel saved is the operator's choice, even where the file leaves out a default.
+    is_named = "name" in routine.generator.model_fields_set or path.parent == saved_folder()
+    draft.is_tuner_open = not is_named
+    return Subject(routine.name, path, draft)
 
 
 def scan(known: Container[Path | None] = ()) -> list[Subject]:

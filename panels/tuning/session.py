@@ -191,6 +191,8 @@ class Session:
             return "Pick a routine"
         if not self.is_on_own_machine:
             return f"{subject.name} is meant for another machine"
+        if subject.draft and not self.runner:
+            subject.draft.preselect_tuner(self.station.spec)
         if subject.draft and subject.draft.routine is None:
             return subject.draft.problem
         own = subject.draft.routine if subject.draft else None

@@ -86,6 +86,8 @@ class NoticeStrip(QFrame):
     def _during_run(self, state: RunState | None) -> Notice:
         if state and state.phase is Phase.PAUSED:
             return Notice("Paused: the run sends nothing, and you may move knobs.", "accent")
+        if state and (handed_over := wording.hand_over(state)):
+            return Notice(" · ".join([*handed_over, *state.notices]), "warning")
         if state and state.notices:
             return Notice(" · ".join(state.notices), "accent")
         if state and state.record.marks:

@@ -7,6 +7,7 @@ from accgui.machine import MachineSpec, Setting
 from accgui.panels.tuning.session import Session
 from accgui.records.runs import Ending
 from accgui.tuning.advice import Estimate
+from accgui.tuning.catalogue import HAND_OVER
 from accgui.tuning.routine import Routine
 from accgui.tuning.sequence import SectionResult
 from accgui.tuning.state import Phase, RunState
@@ -43,6 +44,11 @@ def headline(session: Session) -> tuple[str, str]:
     return ("Set up a routine" if draft else "No routine yet"), session.problem
 
 
+def hand_over(state: RunState) -> list[str]:
+    """The twin's notice, if it gave the run to the default tuner."""
+    return [mark.text for mark in state.record.marks if mark.text.startswith(HAND_OVER)][-1:]
+
+
 def ending(state: RunState) -> tuple[str, str]:
     """What to say of a run that is over, and in which tone."""
     record = state.record
@@ -51,7 +57,7 @@ def ending(state: RunState) -> tuple[str, str]:
         said = (
             record.reason if record.reason.startswith("finished") else f"finished: {record.reason}"
         )
-        return " · ".join([sentence(said), *notices]), ""
+        return " · ".join([sentence(said), *hand_over(state), *notices]), ""
     if record.ending is Ending.IMPORTED:
         return f"{sentence(record.reason)}. Continuing starts a new run that knows its data.", ""
     if record.ending is Ending.RUNNING:

@@ -37,7 +37,9 @@ class SimulatorBackend:
         self._shot: dict[str, Reading] = {}
         self._tracked: tuple[dict[str, float] | None, dict[str, float]] = (None, {})
         target = "accgui.plugins.simulator.optics:Optics"
-        self._optics = Worker("The simulator's optics", target, spec.model) if spec.model else None
+        self._optics = None
+        if spec.model:
+            self._optics = Worker("The simulator's optics", target, spec.model, spec.simulator)
 
     def connect(self) -> None:
         design = self._optics.call("design") if self._optics else {}

@@ -126,6 +126,7 @@ class SetupView(QWidget):
         session, each = self._session, self.inputs[key]
         value, draft = each.value(), session.subject.draft if session.subject else None
         if draft and each.field.show(value) != each.field.show(draft.get(key)):
+            draft.is_tuner_open &= key != "generator.name"
             attempt(lambda: session.edit(lambda edited: form.set_field(edited, key, value)))
             each.show(draft.get(key))
 

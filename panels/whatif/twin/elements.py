@@ -50,7 +50,9 @@ class ElementStrip(Plot):
             key[word] = ("■", colour, word)
             middle_m = (element.entry_m + element.exit_m) / 2
             width_m = max(element.exit_m - element.entry_m, _THINNEST * length_m)
-            self._block(QRectF(middle_m - width_m / 2, -height, width_m, 2 * height), colour, element)
+            self._block(
+                QRectF(middle_m - width_m / 2, -height, width_m, 2 * height), colour, element
+            )
             name = shortened(element.name, 12)
             half_m = _NAME_ROOM * length_m * (len(name) + 1) / 2
             if middle_m - half_m >= free_from_m and word != _OTHER[0]:

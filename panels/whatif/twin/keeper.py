@@ -50,7 +50,9 @@ class TwinKeeper(QObject):
     def _has_permits(self, link: Link) -> bool:
         """Without beam, a screen may still give numbers."""
         monitor, permits = link.station.monitor, link.station.spec.permits.items()
-        return all(monitor[n].is_usable and permit.is_met(monitor[n].value) for n, permit in permits)
+        return all(
+            monitor[n].is_usable and permit.is_met(monitor[n].value) for n, permit in permits
+        )
 
     def _announce(self, is_new: bool) -> None:
         if is_new:
