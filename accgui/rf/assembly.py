@@ -35,7 +35,8 @@ class Assembler:
 
     def add(self, updates: Sequence[ArrayUpdate]) -> Pulses | None:
         """The pulses that these updates complete. An array of a wrong length gives one of NaN."""
-        parts, whole = [], []
+        parts: list[Pulses] = []
+        whole: list[tuple[np.ndarray, float]] = []
         for update in updates:
             is_first = update.channel not in self._heard
             self._heard.add(update.channel)

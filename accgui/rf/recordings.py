@@ -128,6 +128,7 @@ def _from_table(
         raise InputError(f"{path}: holds no columns of numbers")
     if not table.attrs["has_header"] and _counts_samples(numbers.to_numpy()):
         numbers = numbers.iloc[1:]
+    numbers = numbers[sorted(numbers, key=lambda name: not _TIME.fullmatch(name))]
     has_time = bool(_TIME.fullmatch(numbers.columns[0])) and numbers.shape[1] > 1
     samples = [name for name in numbers if not _BOOKKEEPING.fullmatch(name)]
     if window or numbers.shape[1] == 1 or (has_time and not _are_numbered(samples)):

@@ -62,7 +62,7 @@ def train(
     chance = options.sensitivity.chance(options.rate_hz)
     normal_scores = np.sort(scores)
     threshold = threshold_for(normal_scores, chance)
-    validation = _figures(scores[newest], fault_scores, threshold) | {
+    validation: dict[str, Any] = _figures(scores[newest], fault_scores, threshold) | {
         "threshold": threshold,
         "most_evidence": float(evidence_trail(surprise(normal_scores, scores)).max()),
         "has_repeats": bool(np.mean((sound[1:] == sound[:-1]).all(axis=(1, 2))) > 0.2),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 STAGED_SIZES = (0.005, 0.2)
-"""As a share of the signal's range, or of its group's where signals share a unit."""
+"""As a share of the signal's range. I and Q share the larger of theirs."""
 
 
 class Curves(NamedTuple):
@@ -48,7 +48,8 @@ def stage_faults(pulses: np.ndarray, is_iq: bool, rng: np.random.Generator) -> n
     within = (since >= 0) & (since < width)
     tone = within * np.cos(2 * np.pi * since / rng.uniform(4, 20, (count, 1)))
     shapes = np.choose(np.arange(count)[:, None] % 4, [since >= 0, within, since == 0, tone])
-    sizes = np.exp(rng.uniform(*np.log(STAGED_SIZES), count)) * rng.choice([-1, 1], count)
+    least, most = np.log(STAGED_SIZES)
+    sizes = np.exp(rng.uniform(least, most, count)) * rng.choice([-1, 1], count)
     struck = rng.integers(signals, size=count)
     staged = pulses.astype(np.result_type(pulses, np.float32))
     staged[np.arange(count), struck] += (sizes * ranges[struck])[:, None] * shapes

@@ -37,7 +37,9 @@ class Curves(NamedTuple):
         around = to_polar(np.array([*corners, self.band.mean(axis=0)]))
         band = np.array([around.min(axis=0), around.max(axis=0)])
         band[:, 1, np.isnan(_visible_polar(self.band.mean(axis=0))[1])] = np.nan
-        return Curves(names, *map(_visible_polar, (self.measured, self.reconstruction)), band)
+        return Curves(
+            names, _visible_polar(self.measured), _visible_polar(self.reconstruction), band
+        )
 
 
 def _visible_polar(pulse: np.ndarray) -> np.ndarray:
