@@ -23,7 +23,7 @@ import accgui.cli
 from accgui.workers import limit_threads
 limit_threads()
 from PySide6.QtWidgets import QApplication
-from PySide6.QtTest import QTest
+from PySide6.QtCore import QEventLoop
 from accgui.shell.app import open_window, prepare
 app = QApplication([])
 prepare(app)
@@ -34,7 +34,7 @@ for name, is_reached in {
     "the simulator is ready": lambda: window.console.is_ready,
 }.items():
     while not is_reached():
-        QTest.qWait(2)
+        app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
     window.repaint()
     print(name, flush=True)
 window.close()

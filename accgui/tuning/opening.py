@@ -59,7 +59,7 @@ def _rows_for(routine: Routine, archive: Archive, run_id: int) -> list[Evaluatio
     for row in archive.run(run_id).evaluations:
         extended = routine.parsed_formulas.extend(row.values | routine.vocs.constants)
         if all(math.isfinite(extended.get(name, math.nan)) for name in needed):
-            rows.append(replace(row, values={name: float(extended[name]) for name in needed}))
+            rows.append(replace(row, values={name: float(v) for name, v in extended.items()}))
     if not rows:
         raise InputError(
             f"{routine.name}: warm_start: no row of run {run_id} has {', '.join(needed)}"

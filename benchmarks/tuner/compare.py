@@ -80,9 +80,7 @@ def main() -> None:
     torch.set_num_threads(1)
     results = {family: gather(family) for family in FAMILIES}
     results = {family: by_peer for family, by_peer in results.items() if by_peer[OURS]}
-    print(
-        "family | n | best stock, full budget | ours at a third | half | full | rough: ours, UCB, EI"
-    )
+    print("family | n | best stock | ours at a third | half | full | rough: ours, UCB, EI")
     ratios = []
     for family, by_peer in results.items():
         median = {

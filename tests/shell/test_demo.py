@@ -13,16 +13,13 @@ from tests.support.commands import COMMAND
 WATCH_THE_DEMO = """
 import json, sys, psutil
 from PySide6.QtWidgets import QApplication
-from PySide6.QtTest import QTest
 from accgui.shell.app import open_window, prepare
+from scripts.screenshots import wait_ms, wait_until
 from tests.support.windows import find_button
 
 app = QApplication([])
 prepare(app)
 window = open_window()
-
-def wait_until(condition):
-    assert any(condition() or QTest.qWait(50) for _ in range(3000)), "timed out"
 
 wait_until(lambda: window.console.is_ready and all(d.panel for d in window.docks.values()))
 wait_until(lambda: (start := find_button(window, "Start")) and start.isEnabled())
@@ -30,7 +27,7 @@ find_button(window, "Start").click()
 wait_until(lambda: len(window.console.archive.journal.writes()) > 10)
 for dock in window.docks.values():
     dock.bring_forward()
-    QTest.qWait(1000)
+    wait_ms(1000)
 family = [psutil.Process(), *psutil.Process().children(recursive=True)]
 report = {
     "platform": app.platformName(),

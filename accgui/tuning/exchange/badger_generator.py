@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from accgui.records.wording import listed
-from accgui.tuning.catalogue import GENERATORS, canonical_name
+from accgui.tuning.catalogue import GENERATORS, canonical_name, from_xopt_beta
 from accgui.tuning.exchange.foreign import mapping, number, sequence
 from accgui.tuning.vocs import Vocs
 
@@ -44,8 +44,8 @@ def convert_generator(
         if number(block.get(key)) > 0:
             generator[key] = block[key] if isinstance(block[key], int) else number(block[key])
     if (beta := number(block.get("beta"))) >= 0 and GENERATORS[name].uses_beta:
-        generator["beta"] = math.sqrt(beta)
-        notices.append(f"Xopt's β = {beta:g} is β = {math.sqrt(beta):.4g} in μ + β·σ.")
+        generator["beta"] = from_xopt_beta(beta)
+        notices.append(f"Xopt's β = {beta:g} is β = {from_xopt_beta(beta):.4g} in μ + β·σ.")
     reference = {key: number(value) for key, value in mapping(block.get("reference_point")).items()}
     is_whole = set(reference) == set(vocs.objectives) and math.isfinite(sum(reference.values()))
     if is_whole and name in ("mobo", "mggpo"):

@@ -8,7 +8,7 @@ import yaml
 
 from accgui.paths import write_atomically
 from accgui.records.runs import RunRecord
-from accgui.tuning.catalogue import GENERATORS
+from accgui.tuning.catalogue import GENERATORS, to_xopt_beta
 from accgui.tuning.routine import Routine, parse_routine
 
 _PREFACE = "# Xopt needs an evaluator, and copy.copy only holds its place: set your own to go on.\n"
@@ -44,9 +44,9 @@ def _generator(routine: Routine, record: RunRecord) -> dict[str, Any]:
     if spec.name == "turbo":
         generator = {"turbo_controller": "optimize", **generator, "name": "expected_improvement"}
     elif spec.name == "upper_confidence_bound":
-        generator["beta"] = spec.beta**2
+        generator["beta"] = to_xopt_beta(spec.beta)
     elif GENERATORS[spec.name].uses_beta:
-        generator = {"name": "upper_confidence_bound", "beta": spec.beta**2}
+        generator = {"name": "upper_confidence_bound", "beta": to_xopt_beta(spec.beta)}
     elif spec.name in ("mobo", "mggpo"):
         generator.setdefault("reference_point", _worst_seen(routine, record))
     return generator

@@ -1,0 +1,90 @@
+"""Redraws the manual's pictures from the real demo.
+
+xvfb-run -a -s "-screen 0 1920x1080x24" python -m scripts.screenshots [FOLDER] [--all]
+
+With --all, each panel is also drawn at 1920×1080 and in the light theme.
+"""
+
+import itertools
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication
+
+from accgui.shell.app import open_window, prepare
+from accgui.shell.theme import DARK, LIGHT, theme
+from accgui.shell.window import MainWindow
+from accgui.workers import limit_threads
+
+
+def wait_ms(duration: int) -> None:
+    """Unlike QTest.qWait, this lets Python's other threads run."""
+    loop = QEventLoop()
+    QTimer.singleShot(duration, loop.quit)
+    loop.exec()
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    if not any(condition() or wait_ms(50) for _ in range(2400)):
+        raise TimeoutError
+
+
+def stage_tuning(window: MainWindow) -> None:
+    panel = window.docks["tuning"].panel
+    wait_until(panel.toolbar.start.isEnabled)
+    panel.toolbar.start.click()
+    wait_until(lambda: panel.session.runner)
+    wait_until(lambda: panel.session.runner is None)
+
+
+def stage_rf(window: MainWindow) -> None:
+    wait_ms(4000)
+    window.console.station.faults.set_fault("quench", True)
+    wait_until(lambda: window.docks["rf"].alarm)
+
+
+def stage_history(window: MainWindow) -> None:
+    panel = window.docks["history"].panel
+    panel.runs.select([1])
+    wait_until(lambda: panel.outlines)
+
+
+STAGES = {
+    "tuning": stage_tuning,
+    "whatif": bool,
+    "pulses": bool,
+    "history": stage_history,
+    "rf": stage_rf,
+}
+
+
+def main(folder: Path, everything: bool) -> None:
+    limit_threads()
+    app = QApplication([])
+    prepare(app)
+    window = open_window()
+    wait_until(lambda: window.console.is_ready and all(d.panel for d in window.docks.values()))
+    views = list(itertools.product([(1366, 768), (1920, 1080)], [DARK, LIGHT]))
+    for name, stage in STAGES.items():
+        window.docks[name].bring_forward()
+        stage(window)
+        wait_ms(500)
+        wait_until(lambda: not window.console.bridge.jobs)
+        for size, tokens in views if everything else views[:1]:
+            window.resize(*size)
+            theme.apply(tokens)
+            wait_ms(2000)
+            suffix = f"-{size[0]}-{tokens.name}" * everything
+            window.grab().save(str(folder / f"{name}{suffix}.png"))
+    window.close()
+
+
+if __name__ == "__main__":
+    target = Path(next((word for word in sys.argv[1:] if word != "--all"), "docs/images"))
+    target.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as os.environ["ACCGUI_HOME"]:
+        main(target, "--all" in sys.argv)
