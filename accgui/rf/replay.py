@@ -50,7 +50,7 @@ def replay_event(store: EventStore, number: int) -> Replay:
         detector = Version(*event.model).load() if event.model else None
     return Replay(
         f"Event {number} in {event.cavity}",
-        "The pulses before and after its first alarm.",
+        "They lie around the event's first alarm.",
         *(pulses, detector, event.threshold, event.signals, event.sample_period_s),
         _trace(pulses, detector),
     )

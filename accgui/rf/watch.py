@@ -18,8 +18,9 @@ from accgui.rf.library import Cavity
 from accgui.rf.settings import Settings
 from accgui.rf.views import Snapshot
 
-ROUND_S = 0.15
+ROUND_S = 0.2
 """Pulses are scored in rounds: batches cost far less than single pulses."""
+_LEAST_REST_S = 0.01
 _LATCH_PERIOD_S = 2.0
 _SWITCH_INTERVAL_S = 0.001
 """EPICS' callbacks wait for Python's lock, and the IOC drops arrays while they do."""
@@ -97,9 +98,10 @@ class Watch:
         self._store.close()
 
     def _run(self) -> None:
-        latches_read_at = time.monotonic()
+        latches_read_at = began = time.monotonic()
         try:
-            while not self._closing.wait(ROUND_S):
+            while not self._closing.wait(max(_LEAST_REST_S, began + ROUND_S - time.monotonic())):
+                began = time.monotonic()
                 self._take_round()
                 if time.monotonic() - latches_read_at > _LATCH_PERIOD_S:
                     latches_read_at = time.monotonic()

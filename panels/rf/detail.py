@@ -63,7 +63,7 @@ class Facts(QWidget):
     def show_stream(self, rate: str, scored: str, lost: str, remark: str) -> None:
         for name, text in (("Rate", rate), ("Scored", scored), ("Lost", lost)):
             self.values[name].setText(text)
-        set_look(self.values["Lost"], tone="warning" if lost[:1] in "123456789" and lost else "")
+        set_look(self.values["Lost"], tone="warning" if lost[0] in "123456789" else "")
         if remark != self.remark.text():
             self.remark.setText(remark)
             set_tip(self.remark, remark)

@@ -1,5 +1,6 @@
 """The RF watch panel: the answer, a tile a cavity, and tabs for pulses, events and models."""
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
 
@@ -47,7 +48,7 @@ class RfPanel(Panel):
         super().__init__(console)
         self.session = Session(console)
         self.learning = Learning(self.session, self)
-        self.headline, self.tiles, self.detail = Headline(), Tiles(), Detail()
+        self.headline, self.tiles = Headline(), Tiles()
         self.replay_bar = ReplayBar(lambda: self.show_replay(None))
         self.settings = SettingsRow(self.session)
         self._build_layout()
@@ -64,13 +65,28 @@ class RfPanel(Panel):
         console.machine_changed.connect(self.session.follow_machine)
         self.session.follow_machine()
 
+    @functools.cached_property
+    def detail(self) -> Detail:
+        detail = Detail()
+        self.tabs.setCornerWidget(detail.choice)
+        self.tabs.currentChanged.connect(lambda index: detail.choice.setVisible(index == 0))
+        detail.choice.show()
+        guard_wheel(self)
+        return detail
+
     def refresh(self) -> None:
         session = self.session
-        inputs = session.snapshot, session.events, self.learning.is_running, self._notice()
-        if (summary := (*map(id, inputs[:2]), *inputs[2:])) != self._summarised:
-            self._summarised, self._kept_alive = summary, inputs  # so that no id is reused
-            self._show_summary(session.snapshot)
-        if self.detail.isVisible():
+        snapshot = session.snapshot
+        summary = (
+            snapshot and snapshot[:4],
+            session.events,
+            self.learning.is_running,
+            self._notice(),
+        )
+        if summary != self._summarised:
+            self._summarised = summary
+            self._show_summary(snapshot)
+        if self.tabs.currentIndex() == 0:
             self._show_detail()
 
     def open_file(self, path: Path) -> bool:
@@ -112,15 +128,13 @@ class RfPanel(Panel):
         )
         self.tabs = QTabWidget()
         pages = {
-            "Pulse": box(column(self.replay_bar, (self.detail, 1))),
+            "Pulse": box(column(self.replay_bar, (_BuiltOnShow(lambda: self.detail), 1))),
             "Events": _BuiltOnShow(lambda: EventsTab(self.session, self.replay_event)),
             "Model": _BuiltOnShow(lambda: ModelTab(self.session, self.learning)),
         }
         for name, page in pages.items():
             page.setContentsMargins(0, GAP - 2, 0, 0)
             self.tabs.addTab(page, name)
-        self.tabs.setCornerWidget(self.detail.choice)
-        self.tabs.currentChanged.connect(lambda index: self.detail.choice.setVisible(index == 0))
         actions = self.acknowledge, self.show_event, self.learn, recording, self.stream
         top = row((self.headline, 1), *actions)
         self.setLayout(column(top, self.tiles, (self.tabs, 1), Fold("Settings", self.settings)))

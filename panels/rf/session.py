@@ -100,7 +100,10 @@ class Session(QObject):
         self.edit_events("Acknowledging", work)
 
     def edit_events(self, title: str, work: Callable[[EventStore], object]) -> None:
-        self.console.bridge.run(title, lambda _: work(self.store()), lambda _: self.reload_events())
+        def reload(_: object) -> None:
+            self.reload_events()
+
+        self.console.bridge.run(title, lambda _: work(self.store()), reload, reload)
 
     def reload_model(self, cavity: Cavity) -> None:
         self.models_changed.emit()

@@ -80,7 +80,8 @@ class Waterfall(Plot):
         columns = trace.waterfall[nearest].astype(np.float32) * is_near[:, None]
         self.image.setImage(columns.T, levels=(-_FULL_COLOUR, _FULL_COLOUR))
         self.image.setRect(QRectF(left, axis[0], right - left, axis[-1] - axis[0]))
-        self.item.setRange(xRange=(left, right), yRange=(axis[0], axis[-1]), padding=0)
+        self.item.setXRange(left, right, padding=0)
+        self.item.setYRange(axis[0], axis[-1], padding=0.04)
         self.set_labels(_LIVE_AXIS if position is None else _REPLAY_AXIS, place_label(unit))
 
     def _paint_colours(self) -> None:

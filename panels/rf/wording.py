@@ -83,7 +83,7 @@ def _throughput(snapshot: Snapshot) -> str:
     rate_hz = sum(status.rate_hz for status in snapshot.cavities)
     lost = sum(status.lost for status in snapshot.cavities)
     text = f"Scoring {quantity(float(f'{rate_hz:.2g}'), digits=2)} pulses a second; "
-    text += f"{lost:,} lost." if lost else "none is known to be lost."
+    text += f"{lost:,} lost." if lost else "no loss seen."
     if snapshot.dropped_arrays:
         text += f" Overloaded: {counted(snapshot.dropped_arrays, 'array')} dropped."
     return text
