@@ -57,6 +57,6 @@ class BeamSpot(Plot):
         """One picture of a round beam, which is then only stretched."""
         profile = np.exp(-(np.linspace(-_SIGMAS, _SIGMAS, 192) ** 2) / 2)
         picture = np.empty((len(profile), len(profile), 4), dtype=np.uint8)
-        picture[...] = theme.colour("accent").getRgb()
+        picture[...] = np.array(theme.colour("accent").getRgb())
         picture[..., 3] = 255 * np.outer(profile, profile)
         self._image.setImage(picture, levels=None, autoLevels=False)

@@ -30,6 +30,7 @@ from accgui.twin.surrogate.spot import Spot
 
 _MOST_SWEEPS = 6
 _MOST_CURVES = 2
+_LONGEST_TITLE = 8
 
 
 class Sweep(Plot):
@@ -78,7 +79,8 @@ class Sweep(Plot):
         self._now.setValue(now or 0)
 
     def _label(self, knob: Variable, outputs: list[Variable]) -> None:
-        self.title.setText(knob.name)
+        # A long name would crowd the key, and the axis has it anyway.
+        self.title.setText(knob.name if len(knob.name) <= _LONGEST_TITLE else "")
         name = outputs[0].name if len(outputs) == 1 else "rms size"
         self.set_labels(knob.label, with_unit(name, outputs[0].unit))
         self.item.setXRange(knob.low, knob.high, padding=0.01)

@@ -28,14 +28,14 @@ class LiveWatch(QObject):
         self.drift = DriftWatch()
         self._subject: Subject | None = None
         self._seen: object = None
-        self._setting: np.ndarray | None = None
+        self._setting = np.zeros(0)
         self._readings = np.zeros(0)
         self._submit = console.bridge.latest_only("Comparing with the machine", self._add)
         self.timer = QTimer(self, interval=round(500 * PERIOD_S))
         self.timer.timeout.connect(self._poll)
 
     def follow(self, subject: Subject | None) -> None:
-        self._subject, self._seen, self._setting = subject, None, None
+        self._subject, self._seen, self._setting = subject, None, np.zeros(0)
         self.drift = DriftWatch(self.drift.tolerance)
         if subject and subject.link:
             self.timer.start()
@@ -63,7 +63,7 @@ class LiveWatch(QObject):
         # A reading from a move, or one that is merely repeated, says nothing about the model.
         is_at_rest = setting is not None and np.array_equal(setting, self._setting)
         is_new = not np.array_equal(readings, self._readings, equal_nan=True)
-        self._setting, self._readings = setting, readings
+        self._setting, self._readings = np.zeros(0) if setting is None else setting, readings
         if setting is not None and is_at_rest and is_new and link.is_settled():
             model, drift, moment = subject.model, self.drift, time.monotonic()
             self._submit(lambda: (drift, Shot(moment, readings, model.predict(setting[None])[0])))

@@ -125,7 +125,8 @@ class TrainDialog(Dialog):
             "Archived runs": column(self.runs),
             "Table": column(row(pick, (self._table_name, 1)), None),
         }
-        tabs = QTabWidget(maximumHeight=132)
+        tabs = QTabWidget()
+        tabs.setMaximumHeight(132)
         for title, page in pages.items():
             page.setContentsMargins(0, GAP, 0, 0)
             tabs.addTab(box(page), title)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import scipy.optimize
+import scipy.special
 
 from accgui.twin.surrogate.estimate import Moments
 from accgui.twin.surrogate.predictor import Z95
@@ -59,4 +60,6 @@ def _factors(residuals: np.ndarray, parts: np.ndarray, settings: int) -> np.ndar
 
     mix = np.exp(scipy.optimize.minimize(cost, start, bounds=[(s - 12, s + 12) for s in start]).x)
     level = min(0.95 * (1 + 1 / len(squares)), 1)
-    return mix * np.quantile(squares / (mix @ parts), level) / Z95**2
+    # A width judged from few settings is itself unsure, which Student's t allows for.
+    caution = scipy.special.stdtrit(max(settings - 1, 2), 0.975) / Z95
+    return mix * np.quantile(squares / (mix @ parts), level) * (caution / Z95) ** 2

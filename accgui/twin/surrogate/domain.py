@@ -40,7 +40,8 @@ class Box:
         return cls({"least": low - margin, "most": high + margin, **cls._inside(settings)})
 
     def contains(self, settings: np.ndarray) -> np.ndarray:
-        return ((settings >= self.arrays["least"]) & (settings <= self.arrays["most"])).all(1)
+        is_within = (settings >= self.arrays["least"]) & (settings <= self.arrays["most"])
+        return np.asarray(is_within.all(1))
 
     @staticmethod
     def _inside(settings: np.ndarray) -> dict[str, np.ndarray]:

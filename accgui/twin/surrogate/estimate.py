@@ -4,7 +4,7 @@ Errors are judged on a warped output, z = asinh((y − centre) / scale). It is l
 size that spans decades, and nearly linear for anything else.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 Arrays = Mapping[str, Any]
@@ -12,6 +12,7 @@ Arrays = Mapping[str, Any]
 NETWORK = ("entry", "layers", "head", "noise")
 COMPONENTS = 6
 """A size is the length of a vector with this many components."""
+TREE_DEPTH = 12
 _FARTHEST = 8.0
 """Standardised inputs are clipped here, so that any setting gets a finite answer."""
 
@@ -94,13 +95,29 @@ def process_moments(arrays: Arrays, x: Any, xp: Any) -> Moments:
     return Moments(mean, variance, arrays["gp_noise"] + 0 * mean)
 
 
-def blend(networks: Moments, process: Moments, share: Any) -> Moments:
-    """`share` is the Gaussian process's. Where the two disagree, that is uncertainty too."""
-    mean, epistemic, aleatoric = (
-        (1 - share) * ours + share * theirs for ours, theirs in zip(networks, process, strict=True)
-    )
-    disagreement = share * (1 - share) * (networks.mean - process.mean) ** 2
-    return Moments(mean, epistemic + disagreement, aleatoric)
+def forest_moments(arrays: Arrays, x: Any, xp: Any) -> Moments:
+    """Walks all trees at once. Their leaves say nothing of noise, so that is the process's."""
+    rows = xp.arange(x.shape[0])[:, None, None]
+    nodes = arrays["tree_roots"] + 0 * rows
+    for _ in range(TREE_DEPTH):
+        goes_right = x[rows, arrays["tree_inputs"][nodes]] > arrays["tree_thresholds"][nodes]
+        nodes = arrays["tree_children"][2 * nodes + xp.where(goes_right, 1, 0)]
+    values = arrays["tree_values"][nodes]
+    count = values.shape[-1]  # not .mean(), whose node in ONNX would take our output's name
+    mean = values.sum(-1) / count
+    spread = ((values - mean[..., None]) ** 2).sum(-1) / count
+    return Moments(mean, spread, arrays["gp_noise"] + 0 * mean)
+
+
+def blend(models: Sequence[Moments], shares: Any) -> Moments:
+    """`shares` is (models, outputs). Where the models disagree, that is uncertainty too."""
+
+    def mixed(parts: Iterable[Any]) -> Any:
+        return sum(share * part for share, part in zip(shares, parts, strict=True))
+
+    mean = mixed(model.mean for model in models)
+    epistemic = mixed(model.epistemic + (model.mean - mean) ** 2 for model in models)
+    return Moments(mean, epistemic, mixed(model.aleatoric for model in models))
 
 
 def unwarp(arrays: Arrays, z: Any, xp: Any) -> tuple[Any, Any]:
@@ -125,6 +142,7 @@ def calibrated(arrays: Arrays, moments: Moments, xp: Any) -> tuple[Any, Any, Any
 def estimate(arrays: Arrays, settings: Any, xp: Any) -> tuple[Any, Any, Any]:
     x = standardise(arrays, settings)
     moments = ensemble_moments(arrays, xp.asarray(x, dtype=arrays["entry"].dtype), xp)
-    if "gp_share" in arrays:
-        moments = blend(moments, process_moments(arrays, x, xp), arrays["gp_share"])
+    if "shares" in arrays:
+        helpers = process_moments(arrays, x, xp), forest_moments(arrays, x, xp)
+        moments = blend([moments, *helpers], arrays["shares"])
     return calibrated(arrays, moments._replace(mean=xp.asarray(moments.mean, dtype=x.dtype)), xp)

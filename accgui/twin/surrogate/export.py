@@ -15,7 +15,8 @@ class _Network(torch.nn.Module):
     def __init__(self, surrogate: Surrogate) -> None:
         super().__init__()
         for name, array in surrogate.arrays.items():
-            self.register_buffer(name, torch.tensor(array, dtype=torch.float64))
+            is_real = array.dtype.kind == "f"
+            self.register_buffer(name, torch.tensor(array.astype(float) if is_real else array))
 
     def forward(self, settings: torch.Tensor) -> tuple[torch.Tensor, ...]:
         mean, epistemic, aleatoric = estimate(dict(self.named_buffers()), settings, torch)

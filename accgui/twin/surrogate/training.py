@@ -10,6 +10,7 @@ from accgui.twin.surrogate import estimate, fitting, gaussian_process
 from accgui.twin.surrogate.calibration import calibrate, find_outliers
 from accgui.twin.surrogate.domain import Box, Domain
 from accgui.twin.surrogate.estimate import Moments
+from accgui.twin.surrogate.forest import fit_forest
 from accgui.twin.surrogate.model import LAYOUT, Surrogate, pack
 from accgui.twin.surrogate.options import Method, Options
 from accgui.twin.surrogate.predictor import KIND, HeldOut
@@ -52,9 +53,9 @@ class _Trainer:
         self._set_outliers_aside(moments)
         if is_small and self.options.method is Method.ENSEMBLE:
             networks = moments
-            moments = self._add_process(arrays, networks, part_of(progress, 0.75, 0.9))
+            moments = self._add_helpers(arrays, networks, part_of(progress, 0.75, 0.9))
             if self._set_outliers_aside(moments):  # the better fit shows some that were hidden
-                moments = self._add_process(arrays, networks, part_of(progress, 0.9, 0.98))
+                moments = self._add_helpers(arrays, networks, part_of(progress, 0.9, 0.98))
         progress(0.98, "Calibrating")
         held_out = self._calibrate(arrays, moments)
         distinct = np.unique(self.groups, return_index=True)[1]
@@ -124,26 +125,26 @@ class _Trainer:
         self.z = np.where(outliers, np.nan, self.z)
         return bool(outliers.any())
 
-    def _add_process(self, arrays: Arrays, networks: Moments, progress: Progress) -> Moments:
-        """Adds it to `arrays`, with a share that follows how well each did on held-out rows."""
+    def _add_helpers(self, arrays: Arrays, networks: Moments, progress: Progress) -> Moments:
+        """Adds a Gaussian process and trees to `arrays`, with shares by their held-out errors."""
+        teams: list[Arrays] = []
         thetas: list[np.ndarray] = []
-        for held in self.splits.held_out[:-1]:
-            progress(len(thetas) / len(self.splits.held_out), "Fitting a Gaussian process")
-            known = self.x[~held], self.z[~held], self.groups[~held]
-            thetas.append(gaussian_process.tune(*known, thetas[-1] if thetas else None))
-        # The kept one is made like those that were judged, or their calibration would not fit it.
-        thetas.append(np.mean(thetas, axis=0))
-        teams = [
-            gaussian_process.condition(self.x[~held], self.z[~held], self.groups[~held], theta)
-            for held, theta in zip(self.splits.held_out, thetas, strict=True)
-        ]
-        process = self._judged(teams, estimate.process_moments)
-        ours, theirs = (
-            np.nanmean(np.abs(self.z - moments.mean), axis=0) + 1e-12
-            for moments in (networks, process)
-        )
-        arrays.update(teams[-1], gp_share=1 / (1 + (theirs / ours) ** 6))
-        return estimate.blend(networks, process, arrays["gp_share"])
+        for held in self.splits.held_out:
+            progress(len(teams) / len(self.splits.held_out), "Fitting a Gaussian process and trees")
+            x, z, groups = self.x[~held], self.z[~held], self.groups[~held]
+            if held.any():
+                thetas.append(gaussian_process.tune(x, z, groups, thetas[-1] if thetas else None))
+            # The kept one is made like the judged ones, or their calibration would not fit it.
+            theta = thetas[-1] if held.any() else np.mean(thetas, axis=0)
+            process = gaussian_process.condition(x, z, groups, theta)
+            teams.append(process | fit_forest(x, z, self.options.seed))
+        kinds = estimate.process_moments, estimate.forest_moments
+        models = [networks, *(self._judged(teams, kind) for kind in kinds)]
+        errors = np.array([np.nanmean(np.abs(self.z - m.mean), axis=0) + 1e-12 for m in models])
+        # The fewer the settings, the less a lead on them proves.
+        merits = (errors.min(0) / errors) ** np.clip(self.settings / 4, 3, 6)
+        arrays.update(teams[-1], shares=merits / merits.sum(0))
+        return estimate.blend(models, arrays["shares"])
 
     def _notes(self, arrays: Arrays) -> list[str]:
         samples = self.samples
@@ -153,9 +154,12 @@ class _Trainer:
         outliers = (np.isnan(self.z) & np.isfinite(samples.y)).sum(0)
         for name, count in zip(samples.outputs, outliers.tolist(), strict=True):
             notes += [f"{name}: {counted(count, 'outlier')} set aside."] * bool(count)
-        if "gp_share" in arrays:
-            share = 100 * arrays["gp_share"].mean()
-            notes.append(f"With so few settings a Gaussian process joins in, at {share:.0f} %.")
+        if "shares" in arrays:
+            _, process, trees = 100 * arrays["shares"].mean(1)
+            notes.append(
+                f"With so few settings, a Gaussian process joins in at {process:.0f} % "
+                f"and extra trees at {trees:.0f} %."
+            )
         return [*notes, self.splits.sentence]
 
     def _card(self, held_out: HeldOut, notes: list[str]) -> Card:
