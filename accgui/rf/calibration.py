@@ -29,6 +29,7 @@ def fit_levels(tests: np.ndarray) -> Levels:
     offset[_NOVELTY] *= novelty_weight
     doubt[_NOVELTY] = 1
     trusted = 3 + np.log2(doubt).clip(max=3)
+    offset -= (doubt / 2 - 3).clip(0, 3)  # the heaviest tails must go further to be trusted
     slope = np.full_like(doubt, 1 / min(doubt[:_RANGE].max(), _MOST_STRETCH))
     slope[_RANGE], slope[_NOVELTY] = 1 / min(doubt[_RANGE, 0], _MOST_STRETCH), 1
     return Levels(*np.array([gain, offset - trusted, doubt, trusted, slope], np.float32))

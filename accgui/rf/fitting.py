@@ -72,8 +72,9 @@ def fit_scorer(pulses: np.ndarray, hidden: Hidden | None) -> Scorer:
     straight, codes, residual = autoencoder.run(deviations)
     coarse = fit_coarse(straight, residual, autoencoder, scaling, signals)
     fine = fit_fine(residual, signals, len(coarse.cosines))
-    kept = codes[:: -(-len(codes) // _MOST_NEIGHBOURS)]
-    neighbours = Neighbours(*single(-2 * kept, np.sum(kept**2, axis=1, keepdims=True)))
+    halfway = np.sqrt(autoencoder.code_weights / autoencoder.code_weights.max())
+    kept = halfway * codes[:: -(-len(codes) // _MOST_NEIGHBOURS)]
+    neighbours = Neighbours(*single(halfway, -2 * kept, np.sum(kept**2, axis=1, keepdims=True)))
     levels = Levels(*np.ones((5, len(TESTS), 1), np.float32))
     return Scorer(scaling, autoencoder, coarse, fine, neighbours, levels)
 

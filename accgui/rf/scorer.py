@@ -11,7 +11,7 @@ from accgui.rf.scan import CoarseScan, FineScan
 
 TESTS = ("shape", "tone", "spike", "burst", "range", "misfit", "novelty")
 """`range` is the codes' distance from the centre, `misfit` the plain reconstruction error, and
-`novelty` the distance to the nearest normal pulse. The score is the highest of all."""
+`novelty` the distance to the nearest normal codes. The score is the highest of all."""
 
 
 class Scaling(NamedTuple):
@@ -49,10 +49,13 @@ class Levels(NamedTuple):
 class Neighbours(NamedTuple):
     """Normal shapes need not form one round cloud, so some training pulses' codes are kept."""
 
+    weights: Array
+    """Half way to whitening, so that neither the first codes nor the last decide alone."""
     minus_twice_codes: Array
     squared_lengths: Array
 
     def squared_distance(self, codes: Array, xp: ModuleType = np) -> Array:
+        codes = codes * self.weights
         partial = self.minus_twice_codes @ codes.T
         partial += self.squared_lengths
         lowest = np.minimum.reduce if xp is np else xp.amin
@@ -70,8 +73,7 @@ class Scorer(NamedTuple):
     def tests(self, deviations: Array, xp: ModuleType = np) -> tuple[Array, Array]:
         """The tests, of shape (tests, pulses), and the codes in units of their spread."""
         straight, codes, residual = self.autoencoder.run(deviations, xp)
-        misfit = xp.linalg.vecdot(residual, residual)
-        novelty = self.neighbours.squared_distance(codes, xp) + misfit
+        novelty = self.neighbours.squared_distance(codes, xp)
         codes = codes * self.autoencoder.code_weights
         shapes, tones = self.coarse.powers(straight)
         spikes, bursts = self.fine.powers(residual, xp)
@@ -83,7 +85,7 @@ class Scorer(NamedTuple):
             highest(spikes, (0, 1, 2)),
             burst * burst,
             xp.linalg.vecdot(codes, codes),
-            misfit,
+            xp.linalg.vecdot(residual, residual),
             novelty,
         ]
         return xp.sqrt(xp.concatenate(squares)).reshape(len(TESTS), -1), codes

@@ -39,12 +39,12 @@ def heartbeats(path: Path) -> None:
 def trip(path: Path) -> None:
     """Learns from the first two thirds of the time before the trip, which is at time 0."""
     recording = read_recording(path)
-    before = int(np.sum(recording.times < -0.01))
+    before = int(np.sum(recording.times <= 0)) - 1  # the windows that end before the trip
     mean, spread = (f(recording.pulses[:before], (0, 2), keepdims=True) for f in (np.mean, np.std))
     learned = 2 * before // 3
     detector = Detector(train(recording.pulses[:learned], Options(recording.signals)))
     alarms = np.flatnonzero(Judge(detector, detector.chance).judge(recording.pulses)[1])
-    print(f"{path.name}: {len(alarms)} alarms, the first at time {recording.times[alarms[0]]:g}")
+    print(f"{path.name}: {len(alarms)} alarms, from window {alarms[0]}; the trip is in {before}")
     scaled = (recording.pulses - mean) / np.where(spread > 0, spread, 1)
     peer_scores = [score(scaled) for score in _methods(scaled[:learned], detector)[1:]]
     all_scores = [detector.score(recording.pulses), *peer_scores]
