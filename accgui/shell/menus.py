@@ -55,7 +55,7 @@ class Menus:
         choose = functools.partial(choose_file, self._window, title, patterns, console.open_machine)
         _add(menu, "&Open a machine file…", choose, "Ctrl+M")
         _add(menu, "&New machine from channel names…", self._new_machine)
-        lattices = "Lattices (*.json *.lte *.bmad)"
+        lattices = "Lattices (*.json *.lte *.bmad *.lat)"
         simulate = functools.partial(
             choose_file, self._window, "Simulate a lattice", lattices, console.open_lattice
         )

@@ -106,7 +106,7 @@ class MainWindow(QMainWindow):
             if dock.panel and dock.panel.open_file(path):
                 dock.bring_forward()
                 return
-        if path.suffix.lower() in (".json", ".lte", ".bmad"):
+        if path.suffix.lower() in (".json", ".lte", ".bmad", ".lat"):
             self.console.open_lattice(path)
         else:
             log.error("%s: no panel opens this kind of file", path.name)

@@ -35,6 +35,8 @@ def served_spec(spec: MachineSpec, prefix: str) -> MachineSpec:
         return name
 
     document = spec.model_dump(exclude_defaults=True) | {"backend": "simulator", "options": {}}
+    if not spec.is_simulator:  # else its snapshots and runs would be offered on the real machine
+        document["name"] = f"{spec.name} (simulated)"
     for section in ("knobs", "readings", "permits", "waveforms"):
         for entry in document.get(section, {}).values():
             entry |= {key: rename(entry[key]) for key in ("channel", "readback") if key in entry}
