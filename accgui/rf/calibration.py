@@ -7,6 +7,7 @@ from accgui.rf.scorer import TESTS, Levels
 MOST_FAULTS = 0.12
 """The largest share of the training pulses that may be left out as faults."""
 _OUTLIER_SPREADS = 5
+_NARROW = 0.2
 _MOST_STRETCH = 4.0
 _RANGE, _NOVELTY = TESTS.index("range"), TESTS.index("novelty")
 _GAUSSIAN_WIDTH = 0.25
@@ -29,7 +30,8 @@ def fit_levels(tests: np.ndarray) -> Levels:
     offset[_NOVELTY] *= novelty_weight
     doubt[_NOVELTY] = 1
     trusted = 3 + np.log2(doubt).clip(max=3)
-    offset -= (doubt / 2 - 3).clip(0, 3)  # the heaviest tails must go further to be trusted
+    # Among shapes that vary this widely, a filter must go further still to outrank a neighbour.
+    offset[:_NOVELTY] -= np.clip(doubt[:_RANGE].max() - _MOST_STRETCH, 0, _MOST_STRETCH)
     slope = np.full_like(doubt, 1 / min(doubt[:_RANGE].max(), _MOST_STRETCH))
     slope[_RANGE], slope[_NOVELTY] = 1 / min(doubt[_RANGE, 0], _MOST_STRETCH), 1
     return Levels(*np.array([gain, offset - trusted, doubt, trusted, slope], np.float32))
@@ -46,7 +48,9 @@ def find_faults(tests: np.ndarray) -> np.ndarray:
     """The pulses far beyond a log-normal fitted to the bulk of any test."""
     logs = np.log1p(np.nan_to_num(tests[:_NOVELTY], nan=np.inf))
     median, high = np.quantile(logs, [0.5, 0.84], axis=1, keepdims=True)
-    spreads = ((logs - median) / np.maximum(high - median, 0.03)).max(axis=0)
+    width = np.maximum(high - median, 0.03)
+    width *= np.maximum(width / _NARROW, 1)  # shapes that vary widely have rare normal families
+    spreads = ((logs - median) / width).max(axis=0)
     return np.asarray(spreads > max(_OUTLIER_SPREADS, np.quantile(spreads, 1 - MOST_FAULTS)))
 
 

@@ -1,6 +1,7 @@
 """Fits a scorer to clean normal pulses. All but the hidden layer has a closed form."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import randomized_svd
 
 from accgui.rf.autoencoder import Autoencoder, gated
@@ -15,6 +16,8 @@ _PULSES_A_CODE = 10
 _HIDDEN_CODES = 6
 _PULSES_FOR_HIDDEN = 300
 _MOST_NEIGHBOURS = 512
+_COMPANY, _LONE_SHARE = 8, 0.15
+_MAJOR_CODES, _MINOR_SHARE = 3, 0.3
 _NOISE_FLOOR = 0.3
 """No sample counts as quieter than this share of its signal's noise."""
 _TINY = 1e-6
@@ -72,11 +75,22 @@ def fit_scorer(pulses: np.ndarray, hidden: Hidden | None) -> Scorer:
     straight, codes, residual = autoencoder.run(deviations)
     coarse = fit_coarse(straight, residual, autoencoder, scaling, signals)
     fine = fit_fine(residual, signals, len(coarse.cosines))
-    halfway = np.sqrt(autoencoder.code_weights / autoencoder.code_weights.max())
-    kept = halfway * codes[:: -(-len(codes) // _MOST_NEIGHBOURS)]
-    neighbours = Neighbours(*single(halfway, -2 * kept, np.sum(kept**2, axis=1, keepdims=True)))
+    neighbours = _fit_neighbours(codes, autoencoder.code_weights)
     levels = Levels(*np.ones((5, len(TESTS), 1), np.float32))
     return Scorer(scaling, autoencoder, coarse, fine, neighbours, levels)
+
+
+def _fit_neighbours(codes: np.ndarray, code_weights: np.ndarray) -> Neighbours:
+    """Two terms keep a fault that stayed among the training pulses from vouching for its kind.
+
+    A lone pulse counts as further away, and large minor codes count wherever they lie.
+    """
+    halfway = np.sqrt(code_weights / code_weights.max())
+    kept = halfway * codes[:: -(-len(codes) // _MOST_NEIGHBOURS)]
+    apart = np.sort(cdist(kept, kept, "sqeuclidean"), axis=1)[:, min(_COMPANY, len(kept) - 1)]
+    lengths = np.sum(kept**2, axis=1) + _LONE_SHARE * apart
+    stretch = np.sqrt(1 + _MINOR_SHARE * (np.arange(len(halfway)) >= _MAJOR_CODES))
+    return Neighbours(*single(halfway * stretch, -2 * kept / stretch, lengths[:, None]))
 
 
 def _full_turn(signal: np.ndarray) -> float:

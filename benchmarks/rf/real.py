@@ -22,7 +22,7 @@ def heartbeats(path: Path) -> None:
     """Each fifth of the normal beats is held out in turn."""
     table = np.loadtxt(path)
     normal, others = table[table[:, 0] == 1, None, 1:], table[table[:, 0] != 1, None, 1:]
-    areas, alarms = [], []
+    areas, alarms, spoiled_areas = [], [], []
     for fold in np.array_split(np.arange(len(normal)), 5):
         rest = np.delete(normal, fold, axis=0)
         detector = Detector(train(rest))
@@ -31,6 +31,10 @@ def heartbeats(path: Path) -> None:
         )
         both = detector.score(normal[fold]), detector.score(others)
         alarms.append([np.mean(scores > detector.threshold) for scores in both])
+        rest[::40] = others[len(areas) :: 30][: len(rest[::40])]
+        spoiled = Detector(train(rest))
+        spoiled_areas.append(auc(spoiled.score(normal[fold]), spoiled.score(others)))
+    print(f"With abnormal beats as 2.5 % of the training: AUC {np.mean(spoiled_areas):.4f}")
     print("ECG5000 AUC of accgui, PCA and the recipe:", np.mean(areas, axis=0).round(4))
     print("  accgui by fold:", np.array(areas)[:, 0].round(4))
     print("  share of normal and other beats that alarm by default:", np.mean(alarms, 0).round(3))
