@@ -53,6 +53,7 @@ def tune(
     print(f"Run {state.record.id}: {summary(state)}", *state.notices, sep="\n")
     if state.record.ending is not Ending.FINISHED:
         raise MachineError(state.record.reason)
+    print(f"Finished: {state.record.reason}")
 
 
 def sequence(
@@ -119,9 +120,12 @@ def _watch(station: "Station", work: Callable[[], T], run: Callable[[], "Run | N
 
     on_signals(lambda number, _: station.gate.disarm(f"stopped by {signal.Signals(number).name}"))
     with ThreadPoolExecutor(1) as pool, progress_bar() as progress:
-        future = pool.submit(work)
+        future, alert = pool.submit(work), ""
         while wait([future], 0.1).not_done:
             if current := run():
                 state = current.state
+                if state.alert not in ("", alert):
+                    print(state.alert, flush=True)
+                alert = state.alert
                 progress(len(state.record.evaluations) / state.routine.budget, summary(state))
         return future.result()

@@ -204,6 +204,7 @@ class Turn:
             for name in remaining:
                 _require_writable(travels[name])
                 travels[name].admit(here[name])  # a ramp from outside the limits would leave them
+            self._machine.require_readbacks(remaining)
             step = next_step(here, remaining, travels)
             reached = self._write(
                 {n: v for n, v in step.items() if v != here[n]}, here, travels, why

@@ -15,10 +15,11 @@ Setting = dict[str, float]
 """Set-points by knob name."""
 
 POLL_S = 0.01
+_SLOWEST_SCAN_S = 2.5
 
 
 class KnobLostError(MachineError):
-    """A knob's set-point cannot be read, so nobody knows where it stands."""
+    """A knob's set-point or read-back cannot be read, so nobody knows where it stands."""
 
 
 class HoldError(MachineError):
@@ -56,11 +57,12 @@ class Travel:
         return abs(after - before) <= max(jitter, self.rounding(before))
 
     def admit(self, value: float) -> float:
-        """The value as it will be sent. Raises MachineError if it may not be."""
+        """The value as it will be sent, always inside the limits. Raises MachineError if it may not be."""
         low, high = self.limits
         if not math.isfinite(value):
             raise MachineError(f"{self.name}: {value} is not a finite set-point")
-        if not low - self.rounding(low) <= value <= high + self.rounding(high):
+        slack = max(self.rounding(value), self.knob.tolerance or 0)  # a knob may read just outside
+        if not low - slack <= value <= high + slack:
             raise MachineError(f"{self.name}: {value:g} is outside its limits {low:g} … {high:g}")
         return float(
             min(max(math.floor(value + 0.5) if self.info.is_integer else value, low), high)
@@ -71,6 +73,9 @@ class Machine:
     def __init__(self, spec: MachineSpec, backend: Backend) -> None:
         self.spec = spec
         self._backend = backend
+        self._permit_channels = {permit.channel for permit in spec.permits.values()}
+        self._last_permits: dict[str, Reading] = {}
+        self._permit_periods_s: dict[str, float] = {}
         self.measures_on_demand = isinstance(backend, RunsSiteCode)
         """Each read of a reading is a new measurement, so none is taken without need."""
         self.console_permits: dict[str, Callable[[], str]] = {}
@@ -83,7 +88,10 @@ class Machine:
 
     def read(self, channels: Iterable[str]) -> dict[str, Reading]:
         distinct = list(dict.fromkeys(channels))
-        return dict(zip(distinct, self._backend.read(distinct), strict=True))
+        readings = dict(zip(distinct, self._backend.read(distinct), strict=True))
+        for channel in self._permit_channels & readings.keys():
+            self._note_permit_period(channel, readings[channel])
+        return readings
 
     def describe(self, channels: Iterable[str]) -> dict[str, ChannelInfo | None]:
         distinct = list(dict.fromkeys(channels))
@@ -97,6 +105,13 @@ class Machine:
                 raise KnobLostError(f"{name} ({channel}) is {readings[channel].state}")
         return {name: readings[channel].value for name, channel in channels.items()}
 
+    def require_readbacks(self, names: Iterable[str]) -> None:
+        """A write that could not be confirmed is better not sent."""
+        owners = {channel: name for name in names if (channel := self.knob(name).readback)}
+        for channel, reading in self.read(owners).items():
+            if not reading.is_usable:
+                raise KnobLostError(f"{owners[channel]} ({channel}) is {reading.state}")
+
     def travel(self, names: Iterable[str]) -> dict[str, Travel]:
         """Fresh limits: drive limits can change at any time."""
         knobs = {name: self.knob(name) for name in names}
@@ -108,9 +123,27 @@ class Machine:
             travels[name] = Travel(name, knob, info)
         return travels
 
+    def next_permit_scan(self, wait: Callable[[float], object] = time.sleep) -> Callable[[], None]:
+        """A function that waits until each scanned permit has been scanned since now.
+
+        Such a permit shows a move only at its next scan, so a ramp must not outrun it.
+        """
+        periods_s = dict(self._permit_periods_s)
+        patience_s = min(self.spec.timeout, 1.5 * max(periods_s.values(), default=0))
+        deadline = time.monotonic() + patience_s
+        stamps = {channel: reading.stamp for channel, reading in self.read(periods_s).items()}
+
+        def await_scan() -> None:
+            while time.monotonic() < deadline:
+                if all(now.stamp != stamps[c] for c, now in self.read(stamps).items()):
+                    return
+                wait(POLL_S)
+
+        return await_scan
+
     def require_permits(self) -> None:
         """Raises HoldError unless every permit is met."""
-        readings = self.read(permit.channel for permit in self.spec.permits.values())
+        readings = self.read(self._permit_channels)
         for name, permit in self.spec.permits.items():
             reading = readings[permit.channel]
             if not reading.is_usable:
@@ -126,15 +159,18 @@ class Machine:
         specs: Mapping[str, ReadingSpec],
         wait: Callable[[float], object] = time.sleep,
         optional: Container[str] = (),
+        unawaited: Container[str] = (),
     ) -> dict[str, Reading]:
         """Readings taken after this call began.
 
-        An unusable one raises HoldError or, if it is `optional`, is left out.
+        An unusable one raises HoldError or, if it is `optional`, is left out. So is an
+        `unawaited` one that is not there by the time that the others are.
         """
         deadline = time.monotonic() + self.spec.timeout
         stamps: dict[str, float] = {}
         taken: dict[str, Reading] = {}
         while waiting := {name: spec for name, spec in specs.items() if name not in taken}:
+            is_last_look = all(name in unawaited for name in waiting)
             is_late = bool(stamps) and time.monotonic() > deadline
             readings = self.read(spec.channel for spec in waiting.values())
             for name, spec in waiting.items():
@@ -147,12 +183,21 @@ class Machine:
                     taken[name] = (
                         replace(reading, state=State.STALE) if reading.is_usable else reading
                     )
-                if name in taken and name not in optional:
+                if name in taken and name not in optional and name not in unawaited:
                     require_usable(name, spec, taken[name])
                 stamps[name] = reading.stamp  # also follows a clock that was stepped back
+            if is_last_look:
+                break
             if len(taken) < len(specs):
                 wait(POLL_S)
-        return {name: taken[name] for name in specs if taken[name].is_usable}
+        return {name: taken[name] for name in specs if name in taken and taken[name].is_usable}
+
+    def _note_permit_period(self, channel: str, reading: Reading) -> None:
+        """A new stamp on the same value means that the permit is scanned, not sent on change."""
+        last, self._last_permits[channel] = self._last_permits.get(channel, reading), reading
+        if last.value == reading.value and 0 < reading.stamp - last.stamp <= _SLOWEST_SCAN_S:
+            known_s = self._permit_periods_s.get(channel, math.inf)
+            self._permit_periods_s[channel] = min(known_s, reading.stamp - last.stamp)
 
 
 def require_usable(name: str, spec: ReadingSpec, reading: Reading) -> Reading:

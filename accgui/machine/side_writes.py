@@ -7,9 +7,7 @@ import numbers
 import numpy as np
 
 from accgui.errors import MachineError
-from accgui.machine.backend import ChannelInfo
 from accgui.machine.gate import GateClosedError, WriteGate
-from accgui.machine.machine import Travel
 from accgui.records.journal import Outcome, Write
 
 
@@ -31,7 +29,8 @@ def authorise(
         knob = spec.knobs[name]
         if name not in gate.armed_knobs:
             raise GateClosedError(f"{name} is not armed")
-        Travel(name, knob, ChannelInfo()).admit(number)
+        if not knob.limits[0] <= number <= knob.limits[1]:
+            raise MachineError(f"{name}: the plugin's write of {number:g} is outside its limits")
         if knob.max_step and not abs(number - present) <= knob.max_step:
             raise MachineError(f"{name}: the plugin's write of {number:g} exceeds max_step")
     who, why = f"{getpass.getuser()}: {turn.writer}", f"the plugin sets {str(value)[:80]}"

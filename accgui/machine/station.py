@@ -68,6 +68,7 @@ class Station:
         def check() -> None:
             progress(0, "moving")
             if not is_restore:
+                self.machine.next_permit_scan()()
                 self.machine.require_permits()
 
         with self.gate.take_turn("operator") as turn:

@@ -22,6 +22,7 @@ class Driver:
         self._recorder = recorder
         self._meter = Meter(recorder.state.routine, station.machine, controls.wait)
         self._last_good: Setting = {}
+        self.failed_finishes = 0
         self._owes_retreat = False
         self._held_since: float | None = None
 
@@ -52,6 +53,7 @@ class Driver:
     def evaluate(self, request: Request) -> None:
         """Move and measure. Whatever happens, a move leaves a row, so none is ever lost."""
         before = self.here
+        self._last_good = before | self._last_good  # a knob may have joined the run
         if self._station.gate.is_armed:
             self._turn()
         try:
@@ -81,7 +83,10 @@ class Driver:
             self._controls.wait(self._recorder.state.routine.settle)
             self._meter.guard(self.here)
         except HoldError:
-            self._owes_retreat = self.here != before
+            if self.here != before:
+                self._require_critical_if_readable()
+                self._owes_retreat = True
+                self.failed_finishes += 1
             raise
 
     def measure_background(self) -> None:
@@ -188,7 +193,7 @@ class Driver:
         self._held_since = self._held_since or time.monotonic()
         while True:
             try:
-                self._meter.measure(self.here)
+                self._probe()
             except HoldError as error:
                 self._recorder.show(alert=str(error))
             else:
@@ -197,6 +202,14 @@ class Driver:
             if self._controls.is_finishing or time.monotonic() > self._held_since + limit_s:
                 return False
             self._controls.wait(_RETRY_S)
+
+    def _probe(self) -> None:
+        self._station.machine.require_permits()
+        with contextlib.ExitStack() as afterwards:
+            if self._station.site_code and self._station.gate.is_armed:
+                self._turn()  # a site's plugin may write in order to measure
+                afterwards.callback(self._controls.release_turn)
+            self._meter.measure(self.here)
 
     def _add_row(
         self, request: Request, status: Status, values: dict[str, float], note: str = ""

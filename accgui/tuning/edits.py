@@ -28,6 +28,16 @@ def take_up_edits(station: Station, controls: Controls, recorder: Recorder) -> N
         recorder.mark(change)
 
 
+def follow_drive_limits(station: Station, controls: Controls) -> bool:
+    """True if lowered drive limits have narrowed a range, which then counts as an edit."""
+    routine = controls.routine
+    travels = station.machine.travel(routine.vocs.variables)
+    ranges = plan.ranges_at(routine, {}, travels)
+    if ranges != routine.vocs.variables:
+        controls.edit(variables=ranges)
+    return controls.routine is not routine
+
+
 def _fit_ranges(station: Station, controls: Controls, recorder: Recorder) -> Routine:
     routine, state = controls.routine, recorder.state
     added = station.machine.setpoints(routine.vocs.variables.keys() - state.here.keys())
@@ -47,7 +57,7 @@ def _fit_ranges(station: Station, controls: Controls, recorder: Recorder) -> Rou
             start=record.start | added,
             units=record.units | {name: station.spec.unit(name) for name in added},
             evaluations=tuple(
-                replace(row, values=row.values | added) for row in record.evaluations
+                replace(row, values=added | row.values) for row in record.evaluations
             ),
         )
     return routine

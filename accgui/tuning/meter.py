@@ -23,6 +23,12 @@ class CriticalError(MachineError):
         self.values = values
 
 
+def bystanders(routine: Routine, machine: Machine) -> list[str]:
+    """The machine's other knobs and readings, which are recorded where that costs nothing."""
+    names = [*machine.spec.knobs, *machine.spec.readings]
+    return [n for n in names if n not in routine.vocs.variables and not machine.measures_on_demand]
+
+
 class Meter:
     def __init__(self, routine: Routine, machine: Machine, wait: Callable[[float], None]) -> None:
         self._routine = routine
@@ -35,6 +41,8 @@ class Meter:
         self._needed |= self._counters
         recorded = reading_specs(routine, spec, recorded_outputs(routine))
         self._extra = {name: entry for name, entry in recorded.items() if name not in self._needed}
+        self._bystanders = reading_specs(routine, spec, bystanders(routine, machine))
+        self._unawaited = self._bystanders.keys() - recorded.keys() - self._needed.keys()
         self._net_rates: dict[str, NetRate] = {}
 
     def glance(self, here: Setting) -> None:
@@ -49,24 +57,33 @@ class Meter:
     def guard(self, here: Setting) -> None:
         """After a step of a ramp: the permits, and fresh critical constraints."""
         self._machine.require_permits()
+        await_permit_scan = self._machine.next_permit_scan(self._wait)
         self.require_critical(here)
+        await_permit_scan()
+        self._machine.require_permits()  # one may have dropped during that wait
 
     def require_critical(self, here: Setting) -> None:
-        values = self._extend(here, self._machine.fresh(self._critical, self._wait))
+        """One unusable reading does not excuse another's violation."""
+        readings = self._machine.fresh(self._critical, self._wait, optional=self._critical)
+        values = self._extend(here, readings)
         self._require_safe(values)
+        for name in self._critical.keys() - readings.keys():
+            raise HoldError(f"{name} ({self._critical[name].channel}) has no fresh, usable value")
         _require_defined(values, [name for name in self._routine.critical if name in values])
 
     def measure(self, here: Setting) -> dict[str, float]:
         """Settle, then average fresh shots. Each single shot must meet the critical constraints."""
         self._subtract_backgrounds(self._machine.fresh(self._counters, self._wait))
+        await_permit_scan = self._machine.next_permit_scan(self._wait)
         shots = []
         for number in range(self._routine.shots):
             if number == 0 or self._counters:  # a net rate needs time to build up
                 self._wait(self._routine.settle)
             self._machine.require_permits()
-            readings = self._machine.fresh(self._needed | self._extra, self._wait, self._extra)
+            readings = self._shoot()
             shots.append(readings | self._subtract_backgrounds(readings))
             self._require_safe(self._extend(here, shots[-1]))
+        await_permit_scan()
         self._machine.require_permits()
         means = {
             name: Reading(statistics.fmean(shot[name].value for shot in shots))
@@ -96,6 +113,13 @@ class Meter:
                 [self._clock_s(sample[name]) for sample in samples],
                 [sample[name].value for sample in samples],
             )
+
+    def _shoot(self) -> dict[str, Reading]:
+        specs = self._bystanders | self._extra | self._needed
+        readings = self._machine.fresh(specs, self._wait, self._extra, self._unawaited)
+        # What is only recorded is waited for until it first fails to come.
+        self._unawaited = (self._unawaited | self._extra.keys()) - (self._extra.keys() & readings)
+        return readings
 
     def _clock_s(self, reading: Reading) -> float:
         return reading.stamp * self._machine.spec.simulator.clock_speed

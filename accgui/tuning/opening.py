@@ -10,6 +10,7 @@ from accgui.records.archive import Archive
 from accgui.records.runs import Ending, Evaluation
 from accgui.tuning import plan
 from accgui.tuning.controls import Controls
+from accgui.tuning.meter import bystanders
 from accgui.tuning.routine import Routine
 from accgui.tuning.state import Recorder
 
@@ -38,12 +39,13 @@ def open_run(station: Station, archive: Archive, controls: Controls, recorder: R
     budget = routine.budget if done < routine.budget else done + routine.budget
     controls.routine = routine = routine.changed(variables=ranges, around_now={}, budget=budget)
     recorder.show(routine=routine, here=here, earlier=earlier)
+    other_units = {name: station.spec.unit(name) for name in bystanders(routine, station.machine)}
     recorder.open(
         replace(
             record,
             routine=routine.document(),
             start=here | record.start,
-            units=record.units | plan.units(routine, station.spec),
+            units=record.units | plan.units(routine, station.spec) | other_units,
             ending=Ending.RUNNING,
             reason="",
         )

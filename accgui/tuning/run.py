@@ -21,7 +21,7 @@ from accgui.tuning import analysis, plan
 from accgui.tuning.advice import Advisor, Assessment, Question
 from accgui.tuning.controls import Controls, PausedError, Request, StoppedError
 from accgui.tuning.driver import Driver
-from accgui.tuning.edits import take_up_edits
+from accgui.tuning.edits import follow_drive_limits, take_up_edits
 from accgui.tuning.meter import CriticalError
 from accgui.tuning.opening import open_run
 from accgui.tuning.routine import Routine
@@ -29,6 +29,7 @@ from accgui.tuning.state import Phase, Recorder, RunState
 from accgui.workers import WorkerError
 
 _IDLE_S = 0.02
+_FINISHING_TRIES = 2  # the first trip may have had another cause
 _LOOK_AT_KNOBS_S = 0.3
 _AS_FOUND = Request({}, "as found")
 
@@ -130,8 +131,6 @@ class Run:
             self._hold = str(error)
             self._recorder.show(alert=self._hold)
             self._recorder.mark(f"Hold: {error}")
-            if not self._is_attended:
-                log.warning("Holding: %s", error)
         except CriticalError as error:
             self._critical, self._hold = str(error), ""
             self._recorder.show(alert=self._critical)
@@ -194,7 +193,7 @@ class Run:
     def _sit_out_hold(self) -> tuple[Ending, str] | None:
         if self._driver.retreat(self._hold):
             if self._finishing:
-                return Ending.FINISHED, f"{self._finishing}; the finishing move lost the beam"
+                return self._give_up_finishing()
             self._recorder.amend_last(status=Status.LOST_BEAM)
             self._recorder.mark("The last move lost the beam, and was taken back")
         elif self._driver.hold():
@@ -230,14 +229,22 @@ class Run:
             if not self._station.gate.is_armed:
                 self.controls.wait()
                 return Ending.FINISHED, f"{reason}; read-only, so nothing was moved"
+            if self._driver.failed_finishes >= _FINISHING_TRIES:
+                return self._give_up_finishing()
             self._driver.finishing_move(target)
         return Ending.FINISHED, reason
+
+    def _give_up_finishing(self) -> tuple[Ending, str]:
+        outcome = "the finishing move lost the beam, so the knobs are at the last good setting"
+        return Ending.FINISHED, f"{self._finishing}; {outcome}"
 
     def _next_request(self) -> Request | None:
         """None when something has changed, and the loop should look again."""
         controls = self.controls
         if self._queue and self._queue[0] is _AS_FOUND:
             return _AS_FOUND
+        if follow_drive_limits(self._station, controls):
+            return None
         if controls.requests:
             self._queue.appendleft(controls.requests.popleft())
         elif controls.is_manual and not any(q.origin == "operator" for q in self._queue):

@@ -13,7 +13,9 @@ from accgui.machine import (
     HoldError,
     OutsideChangeError,
     State,
+    Travel,
 )
+from accgui.machine.spec import KnobSpec
 from accgui.records.archive import Archive
 from tests.support.bench import Bench
 from tests.support.commands import wait_until
@@ -210,3 +212,10 @@ class AnyUseOfTheGate(RuleBasedStateMachine):
 
 TestAnyUseOfTheGate = AnyUseOfTheGate.TestCase
 TestAnyUseOfTheGate.settings = settings(max_examples=25, stateful_step_count=20)
+
+
+def test_a_knob_that_reads_just_past_its_limit_can_still_go_back():
+    knob = KnobSpec(channel="Q", limits=(-8, 8), tolerance=0.05)
+    assert Travel("Q", knob, ChannelInfo()).admit(8.003) == 8
+    with pytest.raises(MachineError, match="outside its limits"):
+        Travel("Q", knob, ChannelInfo()).admit(8.06)

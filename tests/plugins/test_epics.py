@@ -38,6 +38,7 @@ def test_writes_that_do_not_take_effect_are_noticed(ioc, connect):
         denied={"channel": "DENIED"},
         disabled={"channel": "DISABLED"},
         slow={"channel": "SLOW"},
+        blind={"channel": "MODE", "readback": "BAD", "tolerance": 0.1, "limits": [0, 1]},
         dead={"channel": "WHOLE", "readback": "STUCK", "tolerance": 0.1},
     )
     ioc.put("DISABLED.DISA", 1)
@@ -45,14 +46,15 @@ def test_writes_that_do_not_take_effect_are_noticed(ioc, connect):
         "locked": "refused",
         "denied": "denied|refused",
         "disabled": "disabled",
+        "blind": "BAD. is INVALID",
         "dead": "STUCK reads 0",
         "slow": "SLOW is still busy",
     }.items():
         with pytest.raises(MachineError, match=message):
             station.gate.arm([knob])
-            station.move({knob: 3}, "test")
+            station.move({knob: 1}, "test")
         assert not station.gate.is_armed
-    assert ioc.writes == [("WHOLE", 3), ("SLOW", 3)]  # and neither was repeated
+    assert ioc.writes == [("WHOLE", 1), ("SLOW", 1)]  # and neither was repeated
 
 
 def test_limits_and_types_come_fresh_from_the_ioc(ioc, connect):

@@ -1,11 +1,12 @@
 """Who may write, and when: each way for a run to end, pause or hold."""
 
+import itertools
 import math
 
 import pytest
 
 from accgui.errors import InputError
-from accgui.machine import ChannelInfo, GateClosedError, State
+from accgui.machine import ChannelInfo, GateClosedError, Reading, State
 from accgui.records.runs import Ending, Status
 from accgui.tuning.state import Phase
 from tests.support.commands import wait_until
@@ -22,7 +23,7 @@ def test_the_budget_ends_at_the_best_and_stays_armed(bench):
     state = bench.run(budget=20).execute()
     rows = state.record.evaluations
     assert (state.record.ending, len(rows)) == (Ending.FINISHED, 20)
-    assert rows[0].values == {"a": 0, "b": 0, "size": 14}
+    assert rows[0].values == {"a": 0, "b": 0, "c": 0, "size": 14, "loss": 0}
     assert bench.position == state.best_setting == pytest.approx({"a": 3, "b": -2}, abs=0.4)
     assert bench.gate.is_armed and not bench.gate.writer
     assert bench.archive.run(state.record.id) == state.record
@@ -194,9 +195,67 @@ def test_a_knob_turned_from_outside_pauses_an_attended_run(bench):
     wait_until(lambda: run.state.phase is Phase.PAUSED)
     assert "turned from outside" in run.state.alert and len(bench.writes) == 1
     run.controls.resume()
-    assert result.result().record.evaluations[2].values == {"a": 1, "b": 1, "size": 14}
+    assert result.result().record.evaluations[2].values.items() >= {"a": 1, "b": 1}.items()
 
 
 def test_a_dead_tuner_is_restarted_and_the_run_goes_on(bench):
     bench.on_write(1, bench.advisor.worker.kill)
     assert statuses(bench.run(budget=5).execute()) == [Status.OK] * 5
+
+
+def test_a_ramp_does_not_outrun_a_scanned_permit(bench):
+    scans, seen = itertools.count(), {"tick": 0, "a": 0}
+    read = bench.backend.read
+
+    def read_with_a_slow_permit(channels):
+        if "BEAM" in channels and next(scans) % 4 == 0:
+            seen.update(tick=seen["tick"] + 1, a=bench.position["a"])
+        permit = Reading(float(seen["a"] < 3), seen["tick"])
+        return [permit if c == "BEAM" else r for c, r in zip(channels, read(channels), strict=True)]
+
+    bench.backend.read = read_with_a_slow_permit
+    bench.run(initial=FAR, budget=2).execute()
+    assert max(to for channel, _, to in bench.writes if channel == "A") == 4
+
+
+def test_an_unusable_critical_reading_does_not_excuse_anothers_violation(bench):
+    bench.backend.outputs["SIZE"] = lambda: math.nan if bench.position["a"] > 3 else 1
+    limits = {"size": ["LESS_THAN", 9], "loss": ["LESS_THAN", 3]}
+    state = bench.run(initial=FAR, constraints=limits, critical=list(limits)).execute()
+    assert statuses(state) == [Status.OK, Status.CRITICAL]
+
+
+def test_a_finishing_move_that_keeps_tripping_a_latched_interlock_is_given_up(bench):
+    run = bench.run(budget=3, initial={"points": [{"b": -2}, {"b": 4}]})
+
+    def trip_on_the_way_to_best():
+        if len(bench.writes) > 2 and bench.position["b"] == -2:
+            bench.backend.outputs["BEAM"] = lambda: not bench.gate.writer and is_held_long()
+
+    def is_held_long():
+        if bench.position["b"] == 4 and next(looks) % 8 == 7:
+            bench.backend.outputs["BEAM"] = lambda: 1
+        return False
+
+    looks = itertools.count()
+    bench.backend.after_write = trip_on_the_way_to_best
+    record = run.execute().record
+    assert [to for _, _, to in bench.writes] == [-2, 4, -2, 4, -2, 4]
+    assert record.ending is Ending.FINISHED and "lost the beam" in record.reason
+
+
+def test_lowered_drive_limits_clip_a_running_run(bench):
+    bench.on_write(1, lambda: bench.backend.infos.update(B=ChannelInfo((-1, 1))))
+    record = bench.run(initial={"points": [{"b": 0.5}, {"b": 6}]}).execute().record
+    assert record.ending is Ending.FINISHED and record.evaluations[2]["b"] == 1
+    assert "b range -1 … 1" in [mark.text for mark in record.marks]
+
+
+def test_a_retreat_takes_back_a_knob_that_joined_mid_run(bench):
+    bench.backend.outputs["BEAM"] = lambda: bench.backend.setpoints["C"] < 4
+    run = bench.run(budget=4, hold_limit=1, initial={"points": [{"b": 1}]})
+    ranges = {name: [-8, 8] for name in "abc"}
+    bench.on_write(
+        1, lambda: (run.controls.edit(variables=ranges), run.controls.try_point({"c": 5}))
+    )
+    assert statuses(run.execute())[2] is Status.LOST_BEAM

@@ -154,6 +154,7 @@ def test_shots_are_averaged_and_formulas_recorded_with_their_unit(bench):
     assert record.evaluations[0].values == {
         "a": 0,
         "b": 0,
+        "c": 0,
         "size": 14,
         "loss": 3,
         "double": 28,
