@@ -105,7 +105,7 @@ def units(routine: Routine, spec: MachineSpec) -> dict[str, str]:
         if name in routine.background:
             known |= dict.fromkeys(net_names(name), known[name])
     for name, formula in routine.parsed_formulas.by_name.items():
-        inputs = {known.get(needed, "") for needed in formula.names}
+        inputs = {known.get(n, "") for n in formula.names if n not in routine.vocs.constants}
         known[name] = inputs.pop() if len(inputs) == 1 and formula.keeps_unit() else ""
     return known
 

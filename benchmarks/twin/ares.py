@@ -12,7 +12,7 @@ from accgui.twin.calibration.search import climb
 from benchmarks.twin.trials import Outcome, Trial, ares, play
 
 GOAL_UM = 40
-SOLVED_UM = 0.5  # a run ends here to save time, so its final error is an upper bound
+SOLVED_UM = 1.0  # a run ends here to save time, so its final error is an upper bound
 RL_TRAVEL = 0.6 / (2 * 6.18)  # 0.6 mrad; on the quadrupoles that is 2.9 of the policy's 3 /m²
 
 

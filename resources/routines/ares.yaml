@@ -4,7 +4,7 @@ machine: ares
 vocs:
   variables: {Q1: [-30, 30], Q2: [-30, 30], CV: [-6.18, 6.18], Q3: [-30, 30], CH: [-6.18, 6.18]}
   objectives: {error: MINIMIZE}
-  constants: {target_mu_x: 500, target_sigma_x: 100, target_mu_y: -300, target_sigma_y: 100}
+  constants: {target_mu_x: -800, target_sigma_x: 100, target_mu_y: 900, target_sigma_y: 100}
 formulas:
   error: >-
     (abs(mu_x - target_mu_x) + abs(sigma_x - target_sigma_x)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from accgui.machine import Setting
 from accgui.machine.spec import LatticeSpec
@@ -22,7 +23,7 @@ Box = Mapping[str, tuple[float, float]]
 _Z_95 = 1.96
 _CAUTION = {False: 1.0, True: 3.0}  # standard deviations kept from a limit, by "is critical"
 _VIOLATION_COST = 100.0  # objective's scales for each of a constraint's
-_CAREFUL_REACH = 0.12  # of each range, from the best setting
+_FIRST_REACH = 0.15  # of each range, from the best setting
 _AVOIDED_RADIUS = 0.08
 _RANDOM_STARTS = 5
 _WIDE_ROUNDS = 30
@@ -139,14 +140,15 @@ def propose(
     routine, seen = question.routine, beliefs.seen
     low, high = (seen.point({name: box[name][end] for name in box}) for end in (0, 1))
     here, best = seen.point(question.here), seen.x[beliefs.merit.argmax()]
-    if routine.critical or len(seen.lost):
-        reach = _CAREFUL_REACH * 2.0 ** (1 - len(seen.lost) - bool(routine.critical))
-        low, high = np.clip(best - reach, low, high), np.clip(best + reach, low, high)
+    reach = _reach(routine, beliefs)
+    low, high = np.clip(best - reach, low, high), np.clip(best + reach, low, high)
     skipped = [seen.point(s) for s in question.skipped if s.keys() >= set(seen.knobs)]
 
     def score(x: np.ndarray) -> np.ndarray:
         value = beliefs.acquisition(x, routine.generator.beta, routine.critical)
-        for point in (*skipped, *seen.lost):
+        if len(seen.lost):  # the lattice does not know why the beam went
+            value[cdist(x, seen.lost).min(1) < cdist(x, seen.x).min(1)] = -np.inf
+        for point in skipped:
             value[np.abs(x - point).max(1) < _AVOIDED_RADIUS * (high - low).max()] = -np.inf
         return value
 
@@ -161,12 +163,22 @@ def propose(
     return seen.setting(found[score(found).argmax()])
 
 
+def _reach(routine: Routine, beliefs: TwinBeliefs) -> float:
+    """How far from the best setting to go: further with each shot that the physics explains."""
+    seen = beliefs.seen
+    is_careful = routine.critical or len(seen.lost) or beliefs.fit.worst_miss
+    return _FIRST_REACH * (2.0 ** -len(seen.lost) if is_careful else len(seen.x))
+
+
 def physics_of(routine: Routine, spec: LatticeSpec) -> Physics:
     """Raises InputError if the lattice or its priors are wrong."""
     vocs = routine.vocs
     used = routine.parsed_formulas.inputs([*vocs.outputs, *vocs.observables, *routine.formulas])
-    readings = [name for name in spec.readings if name in used and name not in routine.readings]
-    return Physics(Lattice(spec), vocs.variables, readings)
+    links = {
+        n: link for n, link in spec.readings.items() if n in used and n not in routine.readings
+    }
+    # Without the other readings, the line ends sooner.
+    return Physics(Lattice(spec.model_copy(update={"readings": links})), vocs.variables)
 
 
 def _reason_to_hand_over(question: Question, seen: Observations, fit: Fit) -> str:

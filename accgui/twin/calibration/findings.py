@@ -9,7 +9,7 @@ from accgui.twin.calibration.report import FittedError, Knowledge, Report
 from accgui.twin.calibration.unknowns import Unknown
 from accgui.twin.surrogate.predictor import Z95
 
-_WELL_KNOWN = 0.3  # of the prior's width
+_WELL_KNOWN, _NARROWED = 0.15, 0.5  # of the prior's width
 _ENTANGLED = 0.5  # the width if all other errors were known, over the width as it is
 _LEAST_CORRELATION = 0.25
 _MOST_PARTNERS = 3
@@ -27,10 +27,10 @@ def report_of(fit: Fit, knob_units: Mapping[str, str]) -> Report:
         closest = np.argsort(-correlations[number])[:_MOST_PARTNERS]
         closest = closest[correlations[number, closest] > _LEAST_CORRELATION]
         knowledge, partners = Knowledge.WEAK, ()
-        if widths[number] < _WELL_KNOWN:
-            knowledge = Knowledge.MEASURED
-        elif alone[number] < _ENTANGLED * widths[number] and len(closest):
+        if max(_WELL_KNOWN, alone[number] / _ENTANGLED) < widths[number] and len(closest):
             knowledge, partners = Knowledge.ENTANGLED, tuple(_title(unknowns[n]) for n in closest)
+        elif widths[number] < _NARROWED:
+            knowledge = Knowledge.MEASURED
         deviate = float(fit.members[0, number])
         errors.append(_fitted(each, deviate, widths[number], knob_units, knowledge, partners))
     errors += [_fitted(each, 0, 1, knob_units, Knowledge.UNFELT) for each in fit.physics.unfelt]
@@ -55,17 +55,20 @@ def _fitted(
     partners: tuple[str, ...] = (),
 ) -> FittedError:
     factor, unit = _display(unknown, knob_units)
-    values = unknown.value(np.array([deviate - Z95 * width, deviate, deviate + Z95 * width, Z95]))
-    low, value, high, prior = factor * (np.expm1(values) if unknown.is_logarithm else values)
+    values = unknown.value(
+        np.array([deviate - Z95 * width, deviate, deviate + Z95 * width, -Z95, Z95])
+    )
+    shown = factor * (np.expm1(values) if unknown.is_logarithm else values)
+    low, value, high, prior_low, prior_high = shown.tolist()
     return FittedError(
         unknown.name,
         _title(unknown),
         unit,
-        float(value),
-        float(high - low) / 2,
-        float(prior if not unknown.is_logarithm else factor * np.sinh(values[3])),
+        value,
+        (high - low) / 2,
+        (prior_low, prior_high),
         knowledge,
-        is_significant=bool(low > 0 or high < 0),
+        is_significant=low * high > 0 and abs(value) > (high - low) / 2,
         is_reversed=bool(unknown.kind == "scale" and values[2] < -1),
         partners=partners,
     )

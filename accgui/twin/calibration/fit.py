@@ -11,17 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from accgui.twin.calibration.descent import LARGEST_DEVIATE, descend
+from accgui.twin.calibration.descent import descend
 from accgui.twin.calibration.physics import Physics
 from accgui.twin.calibration.residuals import USUAL_NOISE, Levels, Residuals
+from accgui.twin.calibration.restarts import fresh_starts
 
 MOST_SHOTS = 80
 _PAIRS = 5
 _ROUNDS = 4
 _ITERATIONS = 4
-_SUSPECT = 0.05  # of a reading: a misfit above it may be a false minimum
-_MOST_REVERSALS = 12
-_FRESH_STARTS = 4
+_SUSPECT = 0.06  # of a reading: a misfit above it may be a false minimum
 _POOR_MISFIT = 0.2
 _CLEAR_GAP = 0.03
 
@@ -80,13 +79,17 @@ class Fit:
         self._settle()
         is_new = earlier is None or len(shots) - len(earlier.shots) > 1
         is_due = is_new or len(shots) < 16 or len(shots) % 4 == 0
-        if is_due and self.misfit.max() > _SUSPECT and self._escape():
+        if is_due and self.is_suspect and self._escape():
             self._settle()
         self._left_over = self._rotated(self.members)
 
     @property
     def misfit(self) -> np.ndarray:
         return self.misfit_of(self.members[0])
+
+    @property
+    def is_suspect(self) -> bool:
+        return bool(self.misfit.max() > _SUSPECT)
 
     def misfit_of(self, deviates: np.ndarray) -> np.ndarray:
         """Of the physics alone, for each reading: the rms residual, as a share of the reading."""
@@ -144,17 +147,11 @@ class Fit:
         self.members = members
 
     def _escape(self) -> bool:
-        """Start afresh, and with each magnet reversed. True if that found a better machine."""
-        unknowns, best = self.physics.unknowns, self.members[0]
-        rng = np.random.default_rng(len(self.shots))
-        starts = [np.zeros(len(best)), *rng.normal(0, 1.2, (_FRESH_STARTS, len(best)))]
-        scales = [n for n, each in enumerate(unknowns) if each.kind == "scale"]
-        for number in rng.permutation(scales)[:_MOST_REVERSALS]:
-            starts.append(np.zeros(len(best)))
-            starts[-1][number] = max(np.arcsinh(-2 / unknowns[number].width), -LARGEST_DEVIATE)
-        before = self.levels
+        """Start afresh from gross errors. True if that found a better machine."""
+        before, best = self.levels, self.members[0]
         self.levels = Levels(np.full_like(before.noise, _SUSPECT), np.zeros_like(before.gap))
-        points = np.array([best, *starts])
+        rng = np.random.default_rng(len(self.shots))
+        points = np.vstack([best, fresh_starts(self.physics, self._costs, rng)])
         for iterations, survivors in ((4, 4), (8, 1)):
             no_shifts = np.zeros((len(points), self.shots.values.size))
             points, costs = self._descend(points, 0 * points, no_shifts, iterations)

@@ -89,7 +89,7 @@ def linear_map(
 ) -> np.ndarray:
     """What has no linear map, such as a space-charge kick, counts as a drift."""
     try:
-        return np.array(element.first_order_transfer_map(energy, species))
+        return np.asarray(element.first_order_transfer_map(energy, species).numpy())
     except NotImplementedError:
         return linear_map(cheetah.Drift(element.length), energy, species)
 

@@ -1,6 +1,6 @@
 """The readings as a function of the unknowns, on a scale where errors are comparable."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -20,10 +20,10 @@ _STEP = 1e-6
 class Physics:
     """`ranges` are the knobs'. `unknowns` are those that some reading can feel."""
 
-    def __init__(self, lattice: Lattice, ranges: Ranges, readings: Sequence[str]) -> None:
+    def __init__(self, lattice: Lattice, ranges: Ranges) -> None:
         self.line = Line(lattice)
-        self.ranges, self.readings = dict(ranges), list(readings)
-        links = [lattice.spec.readings[name] for name in readings]
+        self.ranges, self.readings = dict(ranges), list(lattice.spec.readings)
+        links = lattice.spec.readings.values()
         self.kinds = [link.quantity.partition("_")[0] for link in links]
         knees = [_KNEES.get(kind, _TINY_KNEE) for kind in self.kinds]
         self._knees = (np.abs([link.scale or 1 for link in links]) * knees)[:, None]

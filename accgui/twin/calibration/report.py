@@ -25,7 +25,8 @@ class FittedError:
     value: float
     half_width: float
     """Of the 95 % interval."""
-    prior_half_width: float
+    prior: tuple[float, float]
+    """The 95 % interval before any reading."""
     knowledge: Knowledge
     is_significant: bool = False
     """The design lies outside its interval."""

@@ -26,9 +26,7 @@ class TwinService:
         warnings.simplefilter("ignore")  # Cheetah warns of every odd element name
         ranges = {name: knobs[name].limits for name in spec.knobs}
         self._units = {name: knobs[name].unit for name in spec.knobs}
-        self._fitting, self._showing = (
-            Physics(Lattice(spec), ranges, list(spec.readings)) for _ in range(2)
-        )
+        self._fitting, self._showing = (Physics(Lattice(spec), ranges) for _ in range(2))
         self._design = self._showing.line.lattice.design
         self._draughtsman = Draughtsman(Lattice(spec))
         self._thread = ThreadPoolExecutor(1)

@@ -12,6 +12,7 @@ from accgui.twin.calibration.line import Errors, Line
 Ranges = Mapping[str, tuple[float, float]]
 
 _LOGARITHMS = ("size", "divergence", "gain")
+_KINDS_OF_PARTS = ("misalignment_x", "misalignment_y", "monitor_x", "monitor_y", "scale", "zero")
 _UNCALIBRATED = ("transmission", "total_charge", "energy")
 
 
@@ -46,8 +47,12 @@ def list_unknowns(line: Line, ranges: Ranges) -> list[Unknown]:
     """With the machine file's priors. A width of 0 takes the design on trust."""
     found = {each.name: each for each in _candidates(line, ranges)}
     widths = {name: each.width for name, each in found.items()}
+    places = {*line.spec.knobs, *(each.name for each in line.lattice.elements)}
     for name, width in line.spec.priors.each.items():
-        if name not in found:
+        # An error beyond the last reading in use is no mistake.
+        place, _, kind = name.rpartition(".")
+        is_unused = kind == "gain" or (place in places and kind in _KINDS_OF_PARTS)
+        if name not in found and not is_unused:
             raise InputError(f"model.priors.each: {unknown('error', name, found)}")
         widths[name] = width
     return [Unknown(u.kind, u.place, widths[name]) for name, u in found.items() if widths[name]]

@@ -37,12 +37,16 @@ class EnvelopePlot(Plot):
         for curve, (low, high) in ((self.design, design), (self.calibrated, calibrated)):
             curve.setData(twice, np.r_[low, np.nan, high])
         self._body.set_band(positions_m, *calibrated)
-        self._doubt.set_band(positions_m, *(calibrated + plane.doubt * [[-1], [1]]))
+        widest = calibrated + plane.doubt * [[-1], [1]]
+        self._doubt.set_band(positions_m, *widest)
         at_m, centres, sizes = plane.measured.T
         ends = _edges(centres, np.nan_to_num(sizes)).T.ravel()
         self._bars.setData(np.repeat(at_m, 2), ends)
         self.measured.setData(np.repeat(at_m, 2), ends)
         shown = np.r_[design.ravel(), calibrated.ravel(), ends]
+        # The band fits in too, unless it would dwarf the beam.
+        room = np.ptp(shown) / 2
+        shown = np.r_[shown, widest.clip(shown.min() - room, shown.max() + room).ravel()]
         self._range = steady_range(self._range, float(shown.min()), float(shown.max()))
         self.item.setYRange(*self._range, padding=0)
         key = [("┅", "muted", "design"), ("━", "accent", "calibrated, with 95 % band")]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from accgui.formatting import quantity
 from accgui.panels.whatif.scene import Answer, Subject
 from accgui.panels.whatif.twin import wording
 from accgui.panels.whatif.twin.base import TwinView
@@ -33,13 +32,12 @@ class ErrorsView(TwinView):
 
 
 def _cells(error: FittedError) -> tuple[str, ...]:
-    before = f"± {quantity(error.prior_half_width, error.unit, 2)}"
-    return error.title, wording.amount(error), before, wording.knowledge(error)
+    return error.title, wording.amount(error), wording.prior(error), wording.knowledge(error)
 
 
 def _tone(error: FittedError) -> str:
     if error.is_reversed:
         return "warning"
-    if error.knowledge is Knowledge.MEASURED:
-        return "accent" if error.is_significant else ""
-    return "" if error.knowledge is Knowledge.ENTANGLED else "muted"
+    if error.is_significant:
+        return "accent"
+    return "muted" if error.knowledge in (Knowledge.WEAK, Knowledge.UNFELT) else ""

@@ -10,7 +10,6 @@ from accgui.twin.calibration.evidence import Choice
 from accgui.twin.calibration.model import Twin
 from accgui.twin.surrogate.link import Link
 
-NAME = "Digital twin"
 _PERIOD_S = 2.0
 
 

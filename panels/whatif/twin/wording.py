@@ -1,8 +1,9 @@
 """A calibration in words."""
 
+import math
+
 from accgui.formatting import quantity
 from accgui.twin.calibration.report import FittedError, Knowledge, Report
-from accgui.twin.surrogate.wording import digits_for
 
 _MOST_NAMED = 3
 
@@ -21,13 +22,13 @@ def verdict(report: Report) -> tuple[str, str]:
 
 
 def findings(report: Report) -> str:
-    errors = in_order(report)
+    errors = sorted(report.errors, key=lambda error: -abs(error.value) / (error.half_width or 1))
     found = [
         f"{error.title.removesuffix(' scale')} is reversed"
         if error.is_reversed
         else f"{error.title} {amount(error)}"
         for error in errors
-        if error.is_significant and error.knowledge is Knowledge.MEASURED
+        if error.is_significant
     ]
     entangled = sum(error.knowledge is Knowledge.ENTANGLED for error in errors)
     first = f"Found: {'; '.join(found[:_MOST_NAMED])}." if found else "No error stands out yet."
@@ -42,10 +43,15 @@ def in_order(report: Report) -> list[FittedError]:
 def amount(error: FittedError) -> str:
     if error.knowledge is Knowledge.UNFELT:
         return "–"
-    is_tiny = abs(error.value) < error.half_width / 100
-    digits = digits_for(error.value, error.half_width)
-    value = "0" if is_tiny else "+" * (error.value > 0) + quantity(error.value, digits=digits)
-    return f"{value} ± {quantity(error.half_width, error.unit, 2)}"
+    places = max(0, 1 - math.floor(math.log10(error.half_width or 1)))
+    text = f"{error.value:+z.{places}f} ± {error.half_width:.{places}f} {error.unit}"
+    return text.replace("-", "−").rstrip()
+
+
+def prior(error: FittedError) -> str:
+    low, high = error.prior
+    start = "± " if math.isclose(-low, high) else f"{quantity(low, digits=2)} … +"
+    return start + quantity(high, error.unit, 2)
 
 
 def knowledge(error: FittedError) -> str:
