@@ -33,6 +33,8 @@ class MapView(Plot):
         self._is_stale = True
         self._pressed_at: QPointF | None = None
         self._hovered: int | None = None
+        # A fixed width, or the map would shift under the cursor as its tick labels change.
+        self.item.getAxis("left").setWidth(4 * self.fontMetrics().height())
         self._add_controls()
         self._add_items()
         self._box.sigRangeChanged.connect(self._invalidate)

@@ -55,12 +55,12 @@ def test_dragging_decodes_live_and_marks_the_empty_region(qtbot, wait, bench):
     surface = bench.map.view.viewport()
     qtbot.mousePress(surface, LEFT, pos=pixel(bench, 0, 0.5))
     areas = []
-    for place in ((-1, 0.1), (1.5, 0.4), (2.8, -3)):
+    for place in ((-1, 0.1), (1.5, 0.4), (-2.2, -4)):
         qtbot.mouseMove(surface, pixel(bench, *place))
         wait(lambda place=place: np.allclose(bench.session.current.place, place, atol=0.03))
         areas.append(bench.pulse.profile.yData.sum())
         is_outside = "Outside the populated region" in bench.headline.detail.text()
-        assert is_outside == (place[1] == -3) == (bench.map.cursor_mark.points()[0].symbol() == "x")
+        assert is_outside == (place[1] == -4) == (bench.map.cursor_mark.points()[0].symbol() == "x")
     qtbot.mouseRelease(surface, LEFT)
     assert areas[1] > 1.5 * areas[0]
 
