@@ -75,7 +75,7 @@ class Compute:
         if not rows or (beliefs := self._beliefs(question)) is None:
             return Assessment(analysis.best_index(routine, rows, question.here))
         seen = beliefs.seen
-        own = np.flatnonzero(seen.is_complete[-len(rows) :])
+        own = np.flatnonzero(seen.is_complete[-len(rows) :]).tolist()
         x = seen.x[len(seen.x) - len(own) :]
         modelled = dict(zip(own, beliefs.estimates(routine.vocs.objective, x), strict=True))
         merit = np.full(len(rows), -np.inf)

@@ -26,7 +26,8 @@ def report_of(fit: Fit, knob_units: Mapping[str, str]) -> Report:
     for number, each in enumerate(unknowns):
         closest = np.argsort(-correlations[number])[:_MOST_PARTNERS]
         closest = closest[correlations[number, closest] > _LEAST_CORRELATION]
-        knowledge, partners = Knowledge.WEAK, ()
+        partners: tuple[str, ...] = ()
+        knowledge = Knowledge.WEAK
         if max(_WELL_KNOWN, alone[number] / _ENTANGLED) < widths[number] and len(closest):
             knowledge, partners = Knowledge.ENTANGLED, tuple(_title(unknowns[n]) for n in closest)
         elif widths[number] < _NARROWED:

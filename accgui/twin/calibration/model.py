@@ -1,7 +1,7 @@
 """The twin as one more what-if model. Free of torch: its own process does the work."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -43,14 +43,14 @@ class Twin:
         target = "accgui.twin.calibration.service:TwinService"
         self.worker = Worker("The twin", target, spec.model, spec.knobs)
         try:
-            self.report = self._await_report(lambda: bool(progress(0, "Building the twin")))
-            ranges = np.percentile(self.predict(self.examples).mean, [0, 90], axis=0).T
+            self.report = self._await_report(progress)
+            ranges = np.percentile(self.predict(self.examples).mean, [0, 90], axis=0).T.tolist()
         except BaseException:
             self.close()
             raise
         self.outputs = [
-            Variable(name, *span.tolist(), spec.unit(name), link.quantity, link.element)
-            for (name, link), span in zip(spec.model.readings.items(), ranges, strict=True)
+            Variable(name, least, most, spec.unit(name), link.quantity, link.element)
+            for (name, link), (least, most) in zip(spec.model.readings.items(), ranges, strict=True)
         ]
 
     def describes(self, machine: MachineSpec) -> bool:
@@ -79,13 +79,17 @@ class Twin:
         afresh, self._fitted_to = choice != self._fitted_to[0], fitted_to
         ages_s = [shots[-1].time - shot.time for shot in shots]
         self.worker.call("calibrate", [shot.values for shot in shots], standing, ages_s, afresh)
-        self.report = self._await_report(bool)
+        self.report = self._await_report(silent)
         return True
 
     def close(self) -> None:
         self.worker.close()
 
-    def _await_report(self, cancelled: Callable[[], bool]) -> Report:
+    def _await_report(self, progress: Progress) -> Report:
+        def cancelled() -> bool:
+            progress(0, "Building the twin")  # it raises once cancelled
+            return False
+
         while True:
             report: Report | None = self.worker.call("report", cancelled=cancelled)
             if report:

@@ -64,7 +64,8 @@ class ElementStrip(Plot):
         block = QGraphicsRectItem(area)
         block.setToolTip(f"<p>{html.escape(element.name)}</p>")
         self.item.addItem(block)
-        self.themed(lambda: (block.setPen(pen(colour)), block.setBrush(theme.colour(colour))))
+        self.themed(lambda: block.setPen(pen(colour)))
+        self.themed(lambda: block.setBrush(theme.colour(colour)))
 
     def _name(self, name: str, position_m: float) -> None:
         text = pg.TextItem(name, anchor=(0.5, 0.9))
