@@ -42,6 +42,7 @@ def watch_machine(
             if learns and elapsed > settings.learn_span_s:
                 learns = False
                 _learn_missing(watch, cavities, statuses, settings, say)
+                began = time.monotonic() - settings.learn_span_s  # training is not watching time
     finally:
         watch.close()
         statuses = watch.snapshot().cavities

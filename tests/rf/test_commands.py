@@ -54,6 +54,6 @@ def test_watch_says_how_to_get_a_model_and_learns_one(tmp_path):
     cavity = {"channel": "C", "signals": ["amplitude", "phase"], "samples": 64, "rate": 200}
     machine = write_machine(tmp_path, {"gun": cavity})
     with pytest.raises(MachineError, match=r"gun \(C\) was never scored: no model.*--learn"):
-        rf("watch", machine, "--seconds", 0.5)
-    rf("watch", machine, "--learn", 1, "--seconds", 1.2)
-    assert "gun: normal (model version 1)" in rf("watch", machine, "--seconds", 0.7)
+        rf("watch", machine, "--seconds", 1)
+    rf("watch", machine, "--learn", 1, "--seconds", 2.5)
+    assert "gun: normal (model version 1)" in rf("watch", machine, "--seconds", 1.5)
