@@ -57,7 +57,7 @@ class Travel:
         return abs(after - before) <= max(jitter, self.rounding(before))
 
     def admit(self, value: float) -> float:
-        """The value as it will be sent, always inside the limits. Raises MachineError if it may not be."""
+        """The value to send, always inside the limits. Raises MachineError if there is none."""
         low, high = self.limits
         if not math.isfinite(value):
             raise MachineError(f"{self.name}: {value} is not a finite set-point")

@@ -1,5 +1,6 @@
 """Exports a torch network as ONNX, and checks the file before it is kept."""
 
+import logging
 import warnings
 from pathlib import Path
 
@@ -16,6 +17,7 @@ def export_onnx(
 ) -> None:
     """`examples` is a batch of at least two inputs; onnxruntime must agree with torch on it."""
     batch = torch.from_numpy(examples)
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it misses torchvision, needlessly
     with warnings.catch_warnings(action="ignore"):  # the exporter warns of its own internals
         program = torch.onnx.export(
             network.eval(),

@@ -16,6 +16,7 @@ SAMPLE_CELLS = 40
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?]|##)|//|%|```)")  # "#DIV/0!" is a bad cell
+_FAILED = re.compile(r"#[A-Z/0]+[!?]")  # as in #DIV/0!
 _UNIT = re.compile(
     r"[\[(].*[\])]|[-%]?|a\.?u\.?|deg|°C?|counts?|dBm?"
     r"|[fpnuµμmckMG]?(m|s|A|V|W|T|G|C|K|Hz|eV|rad)(/\w+(\^?-?\d)?)?|1/m(\^?2|²)?"
@@ -91,11 +92,18 @@ def find_header(rows: list[Row], separator: str) -> tuple[Sequence[str] | None, 
         data = list(itertools.dropwhile(lambda row: _is_title(row, width), body))
         return _loose_header(rows, data, separator), data
     named = [row for row in headers if not _is_units(row)] or headers[:1]
-    header = max(reversed(named) if usual else named, key=lambda row: min(_filled(row), width))
+    header = max(reversed(named) if usual else named, key=lambda row: _fitness(row, width))
     below = body[body.index(header) + 1 :]
     if below and _is_units(below[0]):
         below = below[1:]
     return header.cells, [row for row in below if row.cells != header.cells]
+
+
+def _fitness(row: Row, width: int) -> tuple[int, int]:
+    """As a header. A row of data with a failed cell can look like one, but holds more values."""
+    cells = map(str.strip, row.cells[:SAMPLE_CELLS])
+    values = sum(bool(cell and meanings(cell)) or bool(_FAILED.fullmatch(cell)) for cell in cells)
+    return min(_filled(row), width), -values
 
 
 def _filled(row: Row) -> int:

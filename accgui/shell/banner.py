@@ -38,7 +38,9 @@ class Banner(QFrame):
     def set_alarms(self, alarms: Sequence[tuple[str, Callable[[], object]]]) -> None:
         """Each is its text, and what a click on it does."""
         while self._alarm_buttons:
-            self._alarm_buttons.pop().deleteLater()
+            outdated = self._alarm_buttons.pop()
+            outdated.hide()
+            outdated.deleteLater()
         for text, on_click in alarms:
             brief = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, 380)
             self._alarm_buttons.append(button(f"▲ {brief.replace('&', '&&')}", on_click, tip=text))

@@ -167,7 +167,11 @@ class Routine(Section):
 
     def document(self) -> dict[str, Any]:
         """As it stands in a file, and in the archive."""
-        return {"version": 1, **self.model_dump(mode="json", exclude_defaults=True)}
+        document = {"version": 1, **self.model_dump(mode="json", exclude_defaults=True)}
+        # Named even if it is the default, which would else give way to the twin on reopening.
+        return document | {
+            "generator": {"name": self.generator.name} | document.get("generator", {})
+        }
 
     def changed(self, **changes: Any) -> "Routine":
         """A checked copy. `variables` and `beta` may be given without their enclosing block."""

@@ -13,8 +13,9 @@ from accgui.documents import unknown
 from accgui.errors import InputError
 from accgui.machine.spec import LatticeSpec
 from accgui.twin.apertures import clip_gaussian
-from accgui.twin.lattice_files import read_lattice
+from accgui.twin.lattice_files import needs_particles, read_lattice
 
+_FALLBACK_PARTICLES = 2000
 _COORDINATES = ("x", "px", "y", "py", "tau", "p")
 QUANTITIES = (
     *(f"{moment}_{axis}" for moment in ("mu", "sigma") for axis in _COORDINATES),
@@ -66,7 +67,8 @@ class Lattice:
         self.spec = spec
         segment = segment or read_lattice(spec.lattice)
         self.elements = list(segment.double().flattened().elements)
-        self.beam = make_beam(spec.beam, spec.particles)
+        least_particles = _FALLBACK_PARTICLES if needs_particles(self.elements) else None
+        self.beam = make_beam(spec.beam, spec.particles or least_particles)
         self._check_references()
         self.design = {
             name: float(getattr(self.named(knob.element)[0], knob.attribute)) / knob.scale
@@ -93,7 +95,8 @@ class Lattice:
         for name, knob in self.spec.knobs.items():
             value = knob.scale * as_tensor(settings.get(name, self.design[name]))
             for element in self.named(knob.element):
-                setattr(element, knob.attribute, value)
+                if not _is_same_number(getattr(element, knob.attribute), value):
+                    setattr(element, knob.attribute, value)  # this drops Cheetah's cached map
         beam = beam or self.beam
         transmission = as_tensor(1.0)
         readings = {}
@@ -155,6 +158,10 @@ class Lattice:
             if reading.quantity not in QUANTITIES:
                 problem = unknown("quantity", reading.quantity, QUANTITIES)
                 raise InputError(f"model.readings.{name}: {problem}")
+
+
+def _is_same_number(a: torch.Tensor, b: torch.Tensor) -> bool:
+    return a.ndim == b.ndim == 0 and not (a.requires_grad or b.requires_grad) and bool(a == b)
 
 
 def _observe(

@@ -177,3 +177,9 @@ def test_any_text_gives_a_table_or_a_message(tmp_path_factory, text):
         assert len(read_table(path)) > 0
     except InputError as error:
         assert "noise.csv" in str(error)
+
+
+def test_a_failed_cell_in_the_first_row_does_not_make_it_the_header(tmp_path):
+    (tmp_path / "t.csv").write_text("who,x,y\nfirst,#DIV/0!,1\nsecond,2,3\nthird,4,5\n")
+    frame = read_table(tmp_path / "t.csv")
+    assert list(frame) == ["who", "x", "y"] and list(frame["y"]) == [1, 3, 5]
