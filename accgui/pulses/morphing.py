@@ -11,9 +11,11 @@ from accgui.pulses.transport import exact_geodesic, path_ratio, quantiles
 
 PATH_POINTS = 20
 _GOOD_ENOUGH = 1.001
-_MOST_ROUNDS = 6
-_PROBE = 2e-3
-_DAMPINGS = np.array([1e-3, 1e-2, 1e-1, 1, 10])
+_MOST_ROUNDS = 10
+_SMOOTHING_ROUNDS = 7
+_PROBE = 2e-4
+_AREA_WEIGHT = 10
+_DAMPINGS = np.array([1e-2, 1e-1, 1, 10, 100, 1e3])
 # Levels crowd towards 0 and 1, where faint tails move a long way.
 _ANGLES = (np.arange(256) + 0.5) * np.pi / 256
 _LEVELS = (1 - np.cos(_ANGLES)) / 2
@@ -60,13 +62,20 @@ def geodesic_path(
     """The exact geodesic, encoded, then pulled back towards it wherever the decoder strays."""
     shares = np.linspace(0, 1, points)[1:-1]
     first, last = autoencoder.decode(np.array([start, end]))
-    inner = autoencoder.encode(exact_geodesic(first, last, shares))
+    exact = exact_geodesic(first, last, shares)
+    inner = autoencoder.encode(exact)
     wanted = np.linspace(_positions(first), _positions(last), points)[1:-1]
+    wanted[:, -1] = _positions(exact)[:, -1]
     paths = [straight_path(autoencoder, start, end, points)]
     for remaining in reversed(range(_MOST_ROUNDS + 1)):
         paths.append(_decoded(autoencoder, np.vstack([start, inner, end])))
         if paths[-1].rho < _GOOD_ENOUGH or not remaining:
             break
+        if remaining <= _SMOOTHING_ROUNDS:  # what cannot be reached is spread along the path
+            best = min(paths, key=lambda path: path.rho)
+            inner = best.latents[1:-1] if remaining == _SMOOTHING_ROUNDS else inner
+            reached = _positions(autoencoder.decode(np.vstack([start, inner, end])))
+            wanted = (reached[:-2] + reached[1:-1] + reached[2:]) / 3
         inner = _improved(autoencoder, inner, wanted)
     return min(paths, key=lambda path: path.rho)
 
@@ -77,8 +86,10 @@ def _decoded(autoencoder: Autoencoder, latents: np.ndarray) -> MorphPath:
 
 
 def _positions(profiles: np.ndarray) -> np.ndarray:
-    """Vectors whose Euclidean distances are W2 distances."""
-    return _ROOT_WEIGHTS * quantiles(profiles + 1e-12, _LEVELS)
+    """Vectors whose distances are W2 distances, and last the area, to which W2 is blind."""
+    lit = profiles + 1e-12
+    area = _AREA_WEIGHT * np.log(lit.sum(axis=-1, keepdims=True))
+    return np.concatenate([_ROOT_WEIGHTS * quantiles(lit, _LEVELS), area], axis=-1)
 
 
 def _improved(autoencoder: Autoencoder, latents: np.ndarray, wanted: np.ndarray) -> np.ndarray:
