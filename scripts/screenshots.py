@@ -47,6 +47,16 @@ def stage_rf(window: MainWindow) -> None:
     wait_until(lambda: window.docks["rf"].alarm)
 
 
+def stage_whatif(window: MainWindow) -> None:
+    panel = window.docks["whatif"].panel
+    wait_until(lambda: panel.answer and panel.answer.now is not None)
+    panel.explorer.choose([-3, 5])
+
+
+def stage_pulses(window: MainWindow) -> None:
+    wait_until(lambda: window.docks["pulses"].panel.bench)
+
+
 def stage_history(window: MainWindow) -> None:
     panel = window.docks["history"].panel
     panel.runs.select([1])
@@ -55,8 +65,8 @@ def stage_history(window: MainWindow) -> None:
 
 STAGES = {
     "tuning": stage_tuning,
-    "whatif": bool,
-    "pulses": bool,
+    "whatif": stage_whatif,
+    "pulses": stage_pulses,
     "history": stage_history,
     "rf": stage_rf,
 }

@@ -68,7 +68,6 @@ def fit(
 ) -> None:
     """`typical` profiles are to follow the prior. `others` are only to be reconstructed."""
     torch.manual_seed(seed)
-    torch.set_flush_denormal(True)
     profiles = torch.from_numpy(np.concatenate([typical, others]))
     draws = torch.from_numpy(prior.draw(20_000, np.random.default_rng(seed)))
     variance = float(draws.var(0).sum())

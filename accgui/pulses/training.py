@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from accgui.errors import InputError
+from accgui.numerics import single_precision
 from accgui.pulses import dataset
 from accgui.pulses.autoencoder import Autoencoder
 from accgui.pulses.fitting import MMD_WEIGHT, fit
@@ -20,6 +21,7 @@ FEWEST_TO_FINE_TUNE = 5
 _REPLAYED = 4000
 
 
+@single_precision()
 def train(count: int, steps: int, seed: int, progress: Progress = silent) -> PulseModel:
     """`count` pulses fill the map, and a fifth of them are held out to judge the model."""
     began = time.process_time()
@@ -53,6 +55,7 @@ def train(count: int, steps: int, seed: int, progress: Progress = silent) -> Pul
     return PulseModel.charted(card, autoencoder, prior, simulated)
 
 
+@single_precision()
 def fine_tune(
     model: PulseModel, profiles: np.ndarray, steps: int, seed: int, progress: Progress = silent
 ) -> PulseModel:

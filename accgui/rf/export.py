@@ -7,6 +7,7 @@ import onnxruntime
 import torch
 
 from accgui.errors import AccguiError
+from accgui.numerics import single_precision
 from accgui.records.onnx_export import export_onnx
 from accgui.rf.detector import Detector, score_with
 from accgui.rf.scorer import Scorer
@@ -27,6 +28,7 @@ def _tensor(array: np.ndarray) -> torch.Tensor:
     return torch.tensor(array, dtype=torch.float32 if array.dtype.kind == "f" else None)
 
 
+@single_precision()
 def export_detector(model: Path, path: Path, progress: Progress = silent) -> None:
     """`pulses` (batch, signals, samples) in float32 give `score` (batch)."""
     detector = Detector.load(model)

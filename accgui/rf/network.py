@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from accgui.numerics import single_precision
 from accgui.rf.autoencoder import gated
 
 UNITS = 16
@@ -12,6 +13,7 @@ _STEPS_A_CHECK = 20
 _LEAST_GAIN = 0.01
 
 
+@single_precision()
 def train_hidden_layer(
     codes: np.ndarray, targets: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:

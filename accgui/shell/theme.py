@@ -83,6 +83,8 @@ QLineEdit {{ border: 1px solid {border}; border-radius: 4px; padding: 3px; backg
 QLineEdit:focus {{ border-color: {accent}; }}
 QCheckBox::indicator:unchecked, QAbstractItemView::indicator:unchecked {{
     border: 1px solid {muted}; border-radius: 2px; width: 12px; height: 12px; }}
+QRadioButton::indicator:unchecked {{ border: 1px solid {muted}; border-radius: 7px; width: 12px;
+    height: 12px; }}
 QScrollArea {{ border: none; }}
 QSplitter::handle {{ background: transparent; }}
 QStatusBar::item {{ border: none; }}

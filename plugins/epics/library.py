@@ -14,36 +14,38 @@ __all__ = ["attach_thread", "ca", "dbr", "start"]
 
 ca.AUTO_CLEANUP = False  # else a frozen IOC delays the exit by 30 s
 
+_IS_PINNED = os.environ.get("EPICS_CA_AUTO_ADDR_LIST", "").upper() == "NO"
+_PINNED_BY_ENVIRONMENT = os.environ.get("EPICS_CA_ADDR_LIST", "").split() if _IS_PINNED else []
+
 _starting = threading.Lock()
-_addresses_in_use: list[str] | None = None
+_searching: set[str] | None = None
 
 
 def start(addresses: list[str]) -> None:
-    """Create the process's one context. With `addresses`, search only there."""
-    global _addresses_in_use
+    """Join or create the process's one context. With `addresses`, search only there."""
+    global _searching
+    wanted = _with_ports(addresses or _PINNED_BY_ENVIRONMENT)
     with _starting:
-        if _addresses_in_use is None:
+        if _searching is None:
             if addresses:
                 os.environ["EPICS_CA_ADDR_LIST"] = " ".join(addresses)
                 os.environ["EPICS_CA_AUTO_ADDR_LIST"] = "NO"
-            ca.use_initial_context()
+            attach_thread()
             ca.disable_ca_messages()
-            _addresses_in_use = addresses or _pinned_by_environment()
-        if (addresses or _addresses_before) != _addresses_in_use:
-            raise InputError(
-                "options.addresses: EPICS already searches elsewhere in this console. "
-                "Restart accgui with this machine."
-            )
+            _searching = wanted
+    attach_thread()
+    if wanted != _searching:
+        raise InputError(
+            "options.addresses: EPICS already searches elsewhere in this console. "
+            "Restart accgui with this machine."
+        )
 
 
 def attach_thread() -> None:
-    """Calls from a thread without the context return None, and hang the exit."""
+    """Else libca gives this thread a context of its own, which aborts once the thread has gone."""
     ca.use_initial_context()
 
 
-def _pinned_by_environment() -> list[str]:
-    is_pinned = os.environ.get("EPICS_CA_AUTO_ADDR_LIST", "").upper() == "NO"
-    return os.environ.get("EPICS_CA_ADDR_LIST", "").split() if is_pinned else []
-
-
-_addresses_before = _pinned_by_environment()
+def _with_ports(addresses: list[str]) -> set[str]:
+    port = os.environ.get("EPICS_CA_SERVER_PORT", "5064")
+    return {address if ":" in address else f"{address}:{port}" for address in addresses}

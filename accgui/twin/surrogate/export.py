@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from accgui.numerics import single_precision
 from accgui.records.onnx_export import export_onnx
 from accgui.twin.surrogate.estimate import estimate
 from accgui.twin.surrogate.model import Surrogate
@@ -23,6 +24,7 @@ class _Network(torch.nn.Module):
         return mean, (epistemic**2 + aleatoric**2).sqrt(), epistemic, aleatoric
 
 
+@single_precision()
 def export(model: Path, out: Path, progress: Progress = silent) -> None:
     progress(0.5, "Exporting")
     surrogate = Surrogate.load(model)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from accgui.numerics import single_precision
 from accgui.twin.surrogate.estimate import (
     COMPONENTS,
     NETWORK,
@@ -40,6 +41,7 @@ class Plan:
     dropout: float = 0.0
 
 
+@single_precision()
 def fit_networks(
     x: np.ndarray,
     z: np.ndarray,
@@ -51,11 +53,7 @@ def fit_networks(
     """Each network's weights from the moment when it did best on its checked rows."""
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        torch.set_flush_denormal(True)  # decayed weights would slow every product
-        try:
-            best = _Training(x, z, typical_size, plan).run(progress)
-        finally:
-            torch.set_flush_denormal(False)
+        best = _Training(x, z, typical_size, plan).run(progress)
     return {name: weight.numpy() for name, weight in best.items()}
 
 

@@ -200,7 +200,7 @@ def test_a_sequence_is_stopped_and_continued(sit_down, rig, tmp_path):
     me.press("STOP")
     me.until_said("1 of 2 sections are tuned")
     me.press("Continue the sequence")
-    me.wait(lambda: me.session.controls and me.session.state.record.ending is Ending.RUNNING)
+    me.wait(lambda: me.session.state and me.session.state.record.ending is Ending.RUNNING)
     me.press("Finish")
     me.until_ended()
     view = me.tab("Sections")
