@@ -37,10 +37,11 @@ def store_xopt_run(seed: int) -> None:
         print(json.dumps({"family": "noisy ares", "seed": seed, "peer": PEER} | record), file=store)
 
 
-def main() -> None:
+def compare(wanted: str) -> None:
     runs = defaultdict(list)
-    for run in [*map(json.loads, STORE.read_text().splitlines()), *peers.stored_runs()]:
-        if run["family"] in TRIALS and run["peer"].startswith("Xopt"):
+    lines = STORE.read_text().splitlines() if STORE.exists() else []
+    for run in [*map(json.loads, lines), *peers.stored_runs()]:
+        if run["family"] == wanted and run["peer"].startswith("Xopt"):
             runs[run["family"], run["seed"]].append(run)
     for (family, seed), stored in runs.items():
         budget = len(stored[0]["loss"])
@@ -53,6 +54,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    compare("quads6")
     for argument in sys.argv[1:]:
         store_xopt_run(int(argument))
-    main()
+    compare("noisy ares")
