@@ -10,6 +10,7 @@ from accgui.panels.whatif.target_dialog import TargetDialog
 from accgui.shell import Console
 from accgui.shell.dialogs import present
 from accgui.shell.widgets import GAP, button, column, label, set_look
+from accgui.twin.calibration.model import Twin
 from accgui.twin.surrogate.targets import Found, Target, find_setting
 from accgui.workers import Progress, run_in_process
 
@@ -47,7 +48,9 @@ class Actions(QWidget):
         self._move_it.setEnabled(has_moved)
         self._send_it.setEnabled(link is not None)
         self._pin_it.setEnabled(len(scene.pins) < _MOST_PINS)
-        self._check_it.setEnabled(link is not None and link.can_track and not self._is_checking)
+        # The design lattice is no check on a twin, which exists to differ from it.
+        can_track = link is not None and link.can_track and not isinstance(scene.model, Twin)
+        self._check_it.setEnabled(can_track and not self._is_checking)
         if not np.array_equal(self._explorer.scene.setting, self._remark_is_for):
             self.remark.hide()
 

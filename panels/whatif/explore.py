@@ -37,7 +37,7 @@ class Sweep(Plot):
     def __init__(self, line_width: float) -> None:
         super().__init__()
         fix_view(self)
-        self.item.getAxis("left").setWidth(52)
+        self.item.getAxis("left").setWidth(62)
         self.bands = [Shape(self, series, 0.25) for series in range(_MOST_CURVES)]
         self.curves = [Trace(self, series, line_width) for series in range(_MOST_CURVES)]
         self.hatch = Hatch(self)

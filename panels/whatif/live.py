@@ -22,6 +22,8 @@ class LiveWatch(QObject):
 
     polled = Signal()
     shot_added = Signal()
+    measured = Signal(object, object)
+    """A setting, and the readings taken with the knobs at rest there."""
 
     def __init__(self, console: Console, parent: QObject) -> None:
         super().__init__(parent)
@@ -65,6 +67,7 @@ class LiveWatch(QObject):
         is_new = not np.array_equal(readings, self._readings, equal_nan=True)
         self._setting, self._readings = np.zeros(0) if setting is None else setting, readings
         if setting is not None and is_at_rest and is_new and link.is_settled():
+            self.measured.emit(setting, readings)
             model, drift, moment = subject.model, self.drift, time.monotonic()
             self._submit(lambda: (drift, Shot(moment, readings, model.predict(setting[None])[0])))
 

@@ -1,5 +1,6 @@
 """Chooses, trains, opens and saves the panel's model."""
 
+import functools
 import logging
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,7 @@ from accgui.records.models import SUFFIX, ModelStore, save_model
 from accgui.shell import Console
 from accgui.shell.dialogs import choose_file, present
 from accgui.shell.widgets import button, label, row
+from accgui.twin.calibration.model import Twin, has_twin
 from accgui.twin.surrogate.library import keep, locate
 from accgui.twin.surrogate.predictor import KIND, Predictor
 from accgui.workers import Progress, run_in_process
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 Loader = Callable[[Progress], Predictor]
+TWIN = "Digital twin"
 _MODEL_FILES = f"Models (*{SUFFIX});;All files (*)"
 
 
@@ -87,6 +90,9 @@ class ModelChooser(QWidget):
     def choose_for_machine(self) -> None:
         machine = self._console.station.spec if self._console.station else None
         self._name = ""
+        self._offered.pop(TWIN, None)
+        if machine and has_twin(machine):
+            self._offered[TWIN] = functools.partial(Twin, machine, self._console.archive)
         self._load(lambda _: _stored_for(machine, ModelStore(KIND).names()))
 
     def open_file(self, path: Path) -> None:
@@ -124,6 +130,8 @@ class ModelChooser(QWidget):
                 self._name = loaded[0]
                 self._list()
                 self.chosen.emit(loaded[1])
+            elif isinstance(loaded[1], Twin):
+                loaded[1].close()
 
         def fall_back(_: BaseException) -> None:
             self._list()

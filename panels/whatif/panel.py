@@ -11,8 +11,9 @@ from accgui.panels.whatif import summary
 from accgui.panels.whatif.actions import Actions
 from accgui.panels.whatif.explorer import Explorer
 from accgui.panels.whatif.live import LiveWatch
-from accgui.panels.whatif.models import ModelChooser
+from accgui.panels.whatif.models import TWIN, ModelChooser
 from accgui.panels.whatif.scene import Answer, Subject, View
+from accgui.panels.whatif.twin.keeper import TwinKeeper
 from accgui.records.models import SUFFIX, load_model
 from accgui.shell import Console, Panel
 from accgui.shell.widgets import (
@@ -26,11 +27,13 @@ from accgui.shell.widgets import (
     scrolling,
     set_look,
 )
+from accgui.twin.calibration.model import has_twin
 from accgui.twin.surrogate.link import Link
 from accgui.twin.surrogate.predictor import KIND, Predictor
 
 _SIDE_PX = 330
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+_WITH_TWIN = f"Choose “{TWIN}” under Model: it needs no training.\n\n"
 _NO_MODEL = (
     "Press Train… to learn this machine from its lattice, from archived runs or from a table. "
     "Or choose a stored model."
@@ -49,12 +52,15 @@ class WhatIfPanel(Panel):
         self.headline = Headline()
         self.models = ModelChooser(console)
         self.watch = LiveWatch(console, self)
+        self.keeper = TwinKeeper(console, self)
         self.drift = label(wrap=True)
         self._predict = console.bridge.latest_only("Predicting", self._draw)
         self._lay_out()
         self.headline.say("Loading the model…")
         self.models.chosen.connect(self.show_model)
         self.watch.shot_added.connect(self._show_drift)
+        self.watch.measured.connect(self.keeper.add_shot)
+        self.keeper.calibrated.connect(self._redraw)
         console.machine_changed.connect(self._change_machine)
         self.models.choose_for_machine()
 
@@ -62,12 +68,17 @@ class WhatIfPanel(Panel):
         before = self.explorer.scene if self.explorer else None
         self._clear()
         if model is None:
-            name = self.console.station.spec.name if self.console.station else ""
+            station = self.console.station
+            name = station.spec.name if station else ""
             self.headline.say(f"No model of {name} yet" if name else "No machine is open")
+            self._empty.setText(
+                _WITH_TWIN * has_twin(station.spec if station else None) + _NO_MODEL
+            )
             self._empty.show()
             return
         subject = Subject(model, Link.between(model, self.console.station))
         self.watch.follow(subject)
+        self.keeper.keep(model, subject.link)
         self.explorer = Explorer(self.console, subject, self.watch, before)
         self.explorer.changed.connect(self.refresh)
         self.buttons = Actions(self.console, self.explorer)
@@ -78,6 +89,7 @@ class WhatIfPanel(Panel):
         self._empty.hide()
 
     def refresh(self) -> None:
+        self.keeper.refresh()
         if self.explorer and self.explorer.is_stale:
             self._predict(self.explorer.work())
 
@@ -92,6 +104,7 @@ class WhatIfPanel(Panel):
 
     def shut_down(self) -> None:
         self.watch.follow(None)
+        self.keeper.keep(None, None)
 
     def _lay_out(self) -> None:
         set_look(self.drift, tone="warning")
@@ -122,7 +135,12 @@ class WhatIfPanel(Panel):
             self.buttons.deleteLater()
         self.explorer = self.buttons = self.answer = None
         self.watch.follow(None)
+        self.keeper.keep(None, None)
         self.drift.hide()
+
+    def _redraw(self) -> None:
+        if self.explorer:
+            self.explorer.is_stale = True
 
     def _draw(self, result: tuple[Answer, View, Any]) -> None:
         answer, view, computed = result

@@ -10,11 +10,22 @@ from accgui.panels.whatif.maps import MapView
 from accgui.panels.whatif.quality import QualityView
 from accgui.panels.whatif.scenarios import ScenariosView
 from accgui.panels.whatif.scene import Subject, View
+from accgui.panels.whatif.twin.beam_line import BeamLineView
+from accgui.panels.whatif.twin.errors import ErrorsView
 from accgui.records.wording import shortened
 from accgui.shell import Console
 from accgui.shell.widgets import GAP, box, column, guard_wheel, label, row
 
-VIEWS: list[type[View]] = [ExploreView, MapView, ScenariosView, CausesView, QualityView, LiveView]
+VIEWS: list[type[View]] = [
+    BeamLineView,
+    ErrorsView,
+    ExploreView,
+    MapView,
+    ScenariosView,
+    CausesView,
+    QualityView,
+    LiveView,
+]
 
 
 class Tabs(QTabWidget):
