@@ -52,7 +52,10 @@ def put(channel, *lengths):
 
 
 def ioc_process():
-    return next(child for child in psutil.Process().children() if "ioc" in child.cmdline())
+    children = psutil.Process().children()
+    return next(
+        child for child in children if "ioc" in (child.as_dict(["cmdline"])["cmdline"] or ())
+    )
 
 
 def test_every_layout_is_scored_and_a_busy_client_thread_loses_nothing(simulator_ioc, tmp_path):
