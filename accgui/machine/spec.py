@@ -201,7 +201,7 @@ class MachineSpec(Section):
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         taken = set(RESERVED_NAMES)
-        for name in [*self.knobs, *self.readings, *self.permits]:
+        for name in [*self.knobs, *self.readings]:
             if name in taken:
                 raise ValueError(f"the name '{name}' is already in use; choose another")
             taken.add(name)

@@ -73,7 +73,7 @@ def _arming_row(travel: Travel, now: float) -> tuple[str, ...]:
     return (
         travel.name,
         setpoint(now, knob.limits, knob.unit),
-        "{:g} … {:g} {}".format(*travel.limits, knob.unit),
+        f"{travel.limits[0]:g} … {travel.limits[1]:g} {knob.unit}",
         f"{knob.max_step:g} {knob.unit}" if knob.max_step else "any",
         "clipped by the drive limits" if travel.notice else "",
     )

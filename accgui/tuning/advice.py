@@ -83,9 +83,11 @@ class Advisor:
     def __init__(self) -> None:
         self.worker = Worker("The tuner", "accgui.tuning.compute:Compute")
 
-    def check(self, routine: Routine, cancelled: Callable[[], bool] = bool) -> None:
+    def check(
+        self, routine: Routine, lattice: LatticeSpec | None, cancelled: Callable[[], bool] = bool
+    ) -> None:
         """Raises InputError if the generator does not accept its settings."""
-        self.worker.call("check", routine, cancelled=cancelled)
+        self.worker.call("check", routine, lattice, cancelled=cancelled)
 
     def suggest(self, question: Question, cancelled: Callable[[], bool] = bool) -> Suggestion:
         answer: Suggestion = self.worker.call("suggest", question, cancelled=cancelled)

@@ -10,13 +10,14 @@ import pandas as pd
 from accgui.documents import unknown
 from accgui.errors import InputError
 from accgui.machine import Setting
+from accgui.machine.spec import LatticeSpec
 from accgui.tuning import analysis, plan
 from accgui.tuning.advice import Assessment, Insight, Question, Slice, Suggestion
 from accgui.tuning.generators import stock
 from accgui.tuning.generators.beliefs import Beliefs
 from accgui.tuning.generators.default import FEWEST_FOR_MODEL, DefaultTuner
 from accgui.tuning.generators.observations import Observations, as_frame
-from accgui.tuning.generators.twin import TwinBeliefs, TwinTuner, propose
+from accgui.tuning.generators.twin import TwinBeliefs, TwinTuner, physics_of, propose
 from accgui.tuning.routine import Routine
 
 _SLICE_POINTS = 121
@@ -34,7 +35,9 @@ class Compute:
         self._default = functools.lru_cache(2)(lambda run_id: DefaultTuner())
         self._twin = functools.lru_cache(2)(lambda run_id: TwinTuner())
 
-    def check(self, routine: Routine) -> None:
+    def check(self, routine: Routine, lattice: LatticeSpec | None) -> None:
+        if routine.generator.name == "twin" and lattice:
+            physics_of(routine, lattice)  # raises for a wrong name in the model or its priors
         if routine.generator.name not in _OWN_GENERATORS:
             stock.build(routine, {})
             return

@@ -39,9 +39,13 @@ class Driver:
         def note_position() -> None:
             self._recorder.show(here=self.here | turn.sent)
 
+        def after_step() -> None:
+            note_position()
+            between_steps()
+
         self._recorder.show(phase=Phase.MOVING)
         try:
-            turn.move(target, why, self.here, lambda: (note_position(), between_steps()))
+            turn.move(target, why, self.here, after_step)
         except GateClosedError:
             self._controls.wait()
             if turn.has_ended:

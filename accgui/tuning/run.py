@@ -89,7 +89,10 @@ class Run:
 
     def _begin(self) -> None:
         try:
-            self._advisor.check(self.state.routine, lambda: bool(self.controls.stop_reason))
+            lattice = self._station.spec.model
+            self._advisor.check(
+                self.state.routine, lattice, lambda: bool(self.controls.stop_reason)
+            )
         except CancelledError:
             self.controls.wait()
             raise

@@ -34,7 +34,8 @@ def served_spec(spec: MachineSpec, prefix: str) -> MachineSpec:
             raise InputError(f"'{name}' is not a valid name for an EPICS record")
         return name
 
-    document = spec.model_dump(exclude_defaults=True) | {"backend": "simulator", "options": {}}
+    document = spec.model_dump(exclude_defaults=True)
+    document.update(backend="simulator", options={})
     if not spec.is_simulator:  # else its snapshots and runs would be offered on the real machine
         document["name"] = f"{spec.name} (simulated)"
     for section in ("knobs", "readings", "permits", "waveforms"):

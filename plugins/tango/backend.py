@@ -14,7 +14,7 @@ from accgui.machine import ChannelInfo, MachineSpec, Reading, State
 from accgui.machine.backend import FLOAT32_PRECISION
 from accgui.machine.readings import DISCONNECTED
 
-_INTEGER_TYPES = {
+_INTEGER_TYPES: dict[Any, Any] = {
     tango.DevUChar: np.uint8,
     tango.DevShort: np.int16,
     tango.DevUShort: np.uint16,

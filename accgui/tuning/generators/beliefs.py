@@ -19,6 +19,10 @@ _UNEXPLAINED = 0.6  # of the variance
 class Beliefs:
     """Points are in the unit box. `earlier` only makes the fits quicker."""
 
+    responses: dict[str, Response]
+    _margins: dict[str, Response]
+    _survival: Response | None
+
     def __init__(self, seen: Observations, earlier: "Beliefs | None" = None) -> None:
         self.seen = seen
         vocs = seen.vocs
@@ -28,15 +32,18 @@ class Beliefs:
             for name in vocs.objectives
         }
         self.objective = self.responses[vocs.objective]
+        margins_before = earlier._margins if earlier else {}
         self._margins = {
-            name: Response(seen.x, margin, earlier and earlier._margins.get(name), zero=True)
+            name: Response(seen.x, margin, margins_before.get(name), zero=True)
             for name, margin in seen.margins.items()
         }
         self._survival = None
         if len(seen.lost):
             labels = np.r_[np.ones(len(seen.x)), np.full(len(seen.lost), -_LOSS_WEIGHT)]
             inputs = np.vstack([seen.x, seen.lost])
-            self._survival = Response(inputs, labels, earlier and earlier._survival, zero=True)
+            self._survival = Response(
+                inputs, labels, earlier._survival if earlier else None, zero=True
+            )
 
     @cached_property
     def merit(self) -> np.ndarray:

@@ -26,6 +26,9 @@ class Response:
     that suits a constraint's margin, and a residual.
     """
 
+    dimensions: int
+    model: GaussianProcess
+
     def __init__(
         self,
         x: np.ndarray,
