@@ -113,8 +113,10 @@ def read_yaml(path: Path, max_bytes: int = MAX_BYTES) -> dict[str, Any]:
         _check_expansion(content, max_nodes=len(content) + 100_000)
         document = yaml.load(content, Loader=_Loader)  # noqa: S506 (a safe loader)
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from None
+        number = error.problem_mark.line if error.problem_mark else 0
+        line = b"".join(content.splitlines()[number : number + 1]).decode(errors="replace")
+        where = f"{path}, line {number + 1}"  # repr shows tabs and odd blanks
+        raise InputError(f"{where}: not valid YAML: {error.problem}, in {line[:60]!r}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
     if not isinstance(document, dict):

@@ -5,6 +5,7 @@ Each command imports what it needs in its own body, so that `--help` answers at 
 
 import atexit
 import contextlib
+import io
 import logging
 import os
 import signal
@@ -43,6 +44,8 @@ def main() -> None:
     from accgui.workers import limit_threads
 
     limit_threads()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows has no "→"
     on_signals(_interrupt)
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.DEBUG if os.environ.get("ACCGUI_DEBUG") else logging.WARNING)

@@ -1,9 +1,9 @@
 """The machine file: which channels exist, and how far they may go."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
 from accgui.documents import (
     Interval,
@@ -169,7 +169,7 @@ class BadgerSpec(Section):
 class MachineSpec(Section):
     version: Literal[1] = 1
     name: str = Field(min_length=1)
-    backend: str
+    backend: Annotated[str, StringConstraints(to_lower=True)]
     timeout: Positive = 5
     """In s, for a connection, one step of a move, or a fresh reading."""
     knobs: dict[str, KnobSpec] = {}

@@ -121,3 +121,9 @@ def test_bad_input_is_one_line_and_status_2(arguments, message):
     failed = accgui(*arguments)
     assert failed.returncode == 2
     assert message in failed.stderr and len(failed.stderr.splitlines()) == 1
+
+
+def test_a_terminal_that_lacks_a_symbol_is_no_error(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    checked = accgui("check", "matching")
+    assert checked.returncode == 0 and "1/m\\xb2" in checked.stdout

@@ -28,7 +28,7 @@ BOMB = "l0: &l0 [x]\n" + "".join(f"l{n + 1}: &l{n + 1} [{f'*l{n},' * 9}]\n" for 
         (HEAD + "  Q: {channel: X, limits: [0, 1]}\n" * 2, "line 5.*'Q' appears twice"),
         (HEAD + "  Q: &q {channel: X, limits: [0, 1]}\n  R: *q", "Q and R share X"),
         (HEAD + "  time: {channel: X, limits: [0, 1]}", "'time' is already in use"),
-        (HEAD + "\tQ: 1", "line 4: not valid YAML"),
+        (HEAD + "\tQ: 1", r"line 4: not valid YAML.*\\tQ: 1"),
         ("name: !!python/object/apply:os.getcwd []", "not valid YAML"),
         ("", "expected lines of the form"),
         ("a: " + "[" * 50 + "]" * 50, "nested deeper"),
@@ -47,9 +47,14 @@ def test_a_bad_file_names_the_cause(tmp_path, text, message):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_as_people_type_it(tmp_path, encoding):
-    text = HEAD + "  1: {channel: X, limits: [-1e-3, 1E2], unit: 1/m²}\npermits:\n"
+    text = (
+        HEAD.replace("epics", "EPICS")
+        + "  1: {channel: X, limits: [-1e-3, 1E2], unit: 1/m²}\npermits:\n"
+    )
     (tmp_path / "m.yaml").write_bytes(text.replace("\n", "\r\n").encode(encoding))
-    knob = load_machine(tmp_path / "m.yaml").knobs["1"]
+    spec = load_machine(tmp_path / "m.yaml")
+    knob = spec.knobs["1"]
+    assert spec.backend == "epics"
     assert (knob.limits, knob.unit) == ((-0.001, 100), "1/m²")
 
 
