@@ -74,7 +74,7 @@ class PvAccess:
 
     def write(self, channel: str, value: float) -> Future[None]:
         # p4p would keep the put until the channel came back, and send it then.
-        if not self._connected.get(channel) or channel not in self._structures:
+        if channel not in self._structures or not self._is_connected(channel):
             raise MachineError(f"pva://{channel} is disconnected")
         known = self._structures[channel]
         field = "value.index" if _is_enum(known) else "value"
@@ -97,24 +97,28 @@ class PvAccess:
 
     def _watch(self, name: str) -> float:
         """Until when the channel's first connection is worth waiting for."""
-
-        def on_update(update: Any) -> None:
-            self._connected[name] = not isinstance(update, Exception)
-            if not self._connected[name] and (put := self._puts.pop(name, None)):
-                put.close()
-
         with self._lock:
             if name not in self._watched:
-                subscription = self._context.monitor(name, on_update, notify_disconnect=True)
+                subscription = raw.Context.monitor(self._context, name, lambda: None)
                 self._watched[name] = (subscription, time.monotonic() + self._timeout_s)
             return self._watched[name][1]
+
+    def _is_connected(self, name: str) -> bool:
+        """Polled in the caller's thread: p4p's callback threads are few, and shared by all."""
+        with self._lock:
+            subscription = self._watched[name][0]
+            while (update := subscription.pop()) is not None:
+                self._connected[name] = not isinstance(update, Exception)
+                if not self._connected[name] and (put := self._puts.pop(name, None)):
+                    put.close()
+            return self._connected.get(name, False)
 
     def _get(self, names: Sequence[str]) -> list[Any]:
         """For each channel its structure, or the Reading that says why there is none."""
         for name, patience in [(name, self._watch(name)) for name in names]:
-            while not self._connected.get(name) and time.monotonic() < patience:
+            while not self._is_connected(name) and time.monotonic() < patience:
                 time.sleep(0.005)
-        answers = {name: Future[Any]() for name in names if self._connected.get(name)}
+        answers = {name: Future[Any]() for name in names if self._is_connected(name)}
         gets = [raw.Context.get(self._context, n, a.set_result) for n, a in answers.items()]
         wait(answers.values(), self._timeout_s)
         results = {name: answer.result() for name, answer in answers.items() if answer.done()}
@@ -123,7 +127,7 @@ class PvAccess:
         found = {name: value for name, value in results.items() if not isinstance(value, Exception)}
         self._structures |= found
         silent = Reading(state=State.SILENT)
-        return [found.get(n, silent if self._connected.get(n) else DISCONNECTED) for n in names]
+        return [found.get(n, silent if self._is_connected(n) else DISCONNECTED) for n in names]
 
 
 def _is_enum(structure: Any) -> bool:
