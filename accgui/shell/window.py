@@ -54,9 +54,9 @@ class MainWindow(QMainWindow):
         self.menus = Menus(self)
         self._restore_layout()
         self._unloaded = list(self.docks.values())
-        self._frames = QTimer(self, interval=FRAME_MS)
-        self._frames.timeout.connect(self._draw_frame)
-        self._frames.start()
+        self.frame_timer = QTimer(self, interval=FRAME_MS)
+        self.frame_timer.timeout.connect(self._draw_frame)
+        self.frame_timer.start()
 
     def arrange(self, side_by_side: bool) -> None:
         docks = list(self.docks.values())
@@ -119,10 +119,10 @@ class MainWindow(QMainWindow):
             self.open_file(Path(url.toLocalFile()))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._frames.isActive():
+        if not self.frame_timer.isActive():
             return
         self.console.stop("the window was closed")
-        self._frames.stop()
+        self.frame_timer.stop()
         self.preferences.geometry = bytes(self.saveGeometry().data())
         self.preferences.layout = bytes(self.saveState().data())
         for dock in self.docks.values():
