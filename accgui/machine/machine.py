@@ -22,6 +22,10 @@ class KnobLostError(MachineError):
     """A knob's set-point or read-back cannot be read, so nobody knows where it stands."""
 
 
+class LimitError(MachineError):
+    """A set-point lies outside its knob's limits."""
+
+
 class HoldError(MachineError):
     """A permit is not met, or a reading is unusable."""
 
@@ -56,6 +60,14 @@ class Travel:
         jitter = 0.0 if self.knob.readback else self.knob.tolerance or 0.0
         return abs(after - before) <= max(jitter, self.rounding(before))
 
+    def require_writable(self) -> None:
+        if not self.info.is_writable:
+            raise MachineError(f"{self.name} ({self.knob.channel}): write access is denied")
+        if self.limits[0] > self.limits[1]:
+            raise MachineError(
+                f"{self.name}: its limits lie outside the control system's drive limits"
+            )
+
     def admit(self, value: float) -> float:
         """The value to send, always inside the limits. Raises MachineError if there is none."""
         low, high = self.limits
@@ -63,7 +75,7 @@ class Travel:
             raise MachineError(f"{self.name}: {value} is not a finite set-point")
         slack = max(self.rounding(value), self.knob.tolerance or 0)  # a knob may read just outside
         if not low - slack <= value <= high + slack:
-            raise MachineError(f"{self.name}: {value:g} is outside its limits {low:g} … {high:g}")
+            raise LimitError(f"{self.name}: {value:g} is outside its limits {low:g} … {high:g}")
         return float(
             min(max(math.floor(value + 0.5) if self.info.is_integer else value, low), high)
         )
@@ -74,6 +86,7 @@ class Machine:
         self.spec = spec
         self._backend = backend
         self._permit_channels = {permit.channel for permit in spec.permits.values()}
+        self._last_travels: dict[str, Travel] = {}
         self._last_permits: dict[str, Reading] = {}
         self._permit_periods_s: dict[str, float] = {}
         self.measures_on_demand = isinstance(backend, RunsSiteCode)
@@ -121,7 +134,12 @@ class Machine:
             if (info := infos[knob.channel]) is None:
                 raise KnobLostError(f"{name} ({knob.channel}) is disconnected or not answering")
             travels[name] = Travel(name, knob, info)
+        self._last_travels.update(travels)
         return travels
+
+    def last_travel(self, names: Iterable[str]) -> dict[str, Travel]:
+        """The limits as last read, for planning. A write is always checked against fresh ones."""
+        return {name: self._last_travels.get(name) or self.travel([name])[name] for name in names}
 
     def next_permit_scan(self, wait: Callable[[float], object] = time.sleep) -> Callable[[], None]:
         """A function that waits until each scanned permit has been scanned since now.

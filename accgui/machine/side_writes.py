@@ -7,7 +7,8 @@ import numbers
 import numpy as np
 
 from accgui.errors import MachineError
-from accgui.machine.gate import GateClosedError, WriteGate
+from accgui.machine.gate import WriteGate
+from accgui.machine.turn import GateClosedError
 from accgui.records.journal import Outcome, Write
 
 

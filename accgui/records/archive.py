@@ -1,8 +1,10 @@
 """The archive of runs, snapshots and writes: one SQLite file."""
 
+import contextlib
 import json
 import sqlite3
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -136,6 +138,19 @@ class Archive:
         """The lock that a live run holds. The system frees it when that console dies."""
         folder = self.database.path.parent / "running"
         return filelock.FileLock(folder / f"{run_id}.lock", timeout=0, thread_local=False)
+
+    @contextlib.contextmanager
+    def live_run(self, record: RunRecord) -> Iterator[RunRecord]:
+        """Hold a run as this console's own, and give it as stored. A new run is added."""
+        with contextlib.ExitStack() as held:
+            # Locked before it is committed, or another console would take it for interrupted.
+            with self.database.transaction() as sql:
+                run_id = record.id or _insert(sql, record).id
+                try:
+                    held.enter_context(self.in_use(run_id).acquire(timeout=1))
+                except filelock.Timeout:
+                    raise InputError(f"run {run_id} is running in another console") from None
+            yield self.run(run_id)
 
     def find_interrupted(self) -> list[RunRecord]:
         """Mark the runs whose console was killed, and return those not marked before."""

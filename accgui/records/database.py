@@ -10,6 +10,7 @@ import filelock
 
 from accgui.errors import AccguiError, InputError
 from accgui.paths import set_aside
+from accgui.records.backlog import Backlog
 
 _BUSY_TIMEOUT_S = 10
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -26,20 +27,25 @@ class Database:
 
     def __init__(self, path: Path, migrations: list[str]) -> None:
         self.path = path
+        self.backlog = Backlog(path)
+        # Checking every page is too slow for each start, so damage that is met leaves this file.
+        self._suspicion = Path(f"{path}.suspect")
         with self._plain_errors(), filelock.FileLock(f"{path}.lock", _BUSY_TIMEOUT_S):
-            try:
-                self._keep_open = self._prepare(migrations)
-            except sqlite3.DatabaseError as error:
-                if error.sqlite_errorcode not in _DAMAGED:
-                    raise
+            if self._is_damaged():
                 log.error("%s is damaged, and was set aside as %s", path, self._set_aside().name)
-                self._keep_open = self._prepare(migrations)
+            self._suspicion.unlink(missing_ok=True)
+            self._keep_open = self._prepare(migrations)
+            self._inode = path.stat().st_ino
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """All or nothing, and on the disk when the block ends. Readers never block a writer."""
-        with self._plain_errors(), contextlib.closing(self._connect()) as connection, connection:
-            yield connection
+        with self._plain_errors():
+            # In the file that took its place, this console's ids would mean other runs.
+            if not self.path.exists() or self.path.stat().st_ino != self._inode:
+                raise StorageError(f"{self.path} was set aside or removed: restart accgui")
+            with contextlib.closing(self._connect()) as connection, connection:
+                yield connection
 
     def close(self) -> None:
         self._keep_open.close()
@@ -48,6 +54,18 @@ class Database:
         connection = sqlite3.connect(self.path, _BUSY_TIMEOUT_S, check_same_thread=False)
         connection.row_factory = sqlite3.Row
         return connection
+
+    def _is_damaged(self) -> bool:
+        try:
+            with contextlib.closing(self._connect()) as connection:
+                connection.execute("SELECT count(*) FROM sqlite_master").fetchone()
+                if not self._suspicion.exists():
+                    return False
+                return bool(connection.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok")
+        except sqlite3.Error as error:
+            if _means_damage(error):
+                return True
+            raise
 
     def _prepare(self, migrations: list[str]) -> sqlite3.Connection:
         """The connection stays open, which spares each transaction a checkpoint of the log."""
@@ -69,6 +87,7 @@ class Database:
         target = set_aside(self.path)
         with contextlib.suppress(FileNotFoundError):
             Path(f"{self.path}-wal").rename(f"{target}-wal")
+        Path(f"{self.path}-shm").unlink(missing_ok=True)  # another console may still have it open
         return target
 
     @contextlib.contextmanager
@@ -76,4 +95,14 @@ class Database:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            raise StorageError(f"{self.path}: {error}") from error
+            if not _means_damage(error):
+                raise StorageError(f"{self.path}: {error}") from error
+            with contextlib.suppress(OSError):
+                self._suspicion.touch()
+            raise StorageError(
+                f"{self.path} is damaged: restart accgui, which will set it aside"
+            ) from error
+
+
+def _means_damage(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED  # the rest is a subcode

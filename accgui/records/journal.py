@@ -1,6 +1,5 @@
 """The journal of writes: who moved what, when, from where to where, why, and how it went."""
 
-import logging
 import math
 import sqlite3
 import time
@@ -9,8 +8,6 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 
 from accgui.records.database import Database, StorageError
-
-log = logging.getLogger(__name__)
 
 
 class Outcome(StrEnum):
@@ -50,11 +47,15 @@ class WriteJournal:
 
     def settle(self, outcomes: Mapping[int, tuple[Outcome, float | None]]) -> None:
         rows = [(outcome, reached, key) for key, (outcome, reached) in outcomes.items()]
-        try:
+
+        def store() -> None:
             with self._database.transaction() as sql:
                 sql.executemany("UPDATE writes SET outcome = ?, reached = ? WHERE id = ?", rows)
-        except StorageError as error:  # the writes stay on record, as "unknown"
-            log.error("The outcome of a write could not be stored: %s", error)
+
+        try:
+            store()
+        except StorageError:  # meanwhile the writes stay on record, as "unknown"
+            self._database.backlog.add(store)
 
     def writes(self, run_id: int | None = None, limit: int = -1) -> list[Write]:
         """The latest writes, of one run or of all, oldest first."""

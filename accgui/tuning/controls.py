@@ -2,14 +2,14 @@
 
 import threading
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from accgui.documents import unknown
 from accgui.errors import AccguiError, InputError
 from accgui.machine import MachineSpec, Setting, WriteGate
-from accgui.machine.gate import Turn
+from accgui.machine.turn import Turn
 from accgui.tuning.plan import check_fit
 from accgui.tuning.routine import Routine
 
@@ -106,6 +106,17 @@ class Controls:
         """Sleep, unless Stop comes."""
         if self._stopped.wait(seconds):
             raise StoppedError(self.stop_reason)
+
+    def change_detector(self, routine: Routine) -> Callable[[], bool]:
+        """A function that tells whether the operator has outdated advice for this routine."""
+        skipped = self.skipped
+
+        def is_outdated() -> bool:
+            is_interrupted = self.stop_reason or self.is_paused or self.is_finishing
+            is_edited = self.routine is not routine or self.skipped is not skipped
+            return bool(is_interrupted or is_edited or self.requests)
+
+        return is_outdated
 
     def turn(self, gate: WriteGate, writer: str, run_id: int) -> Turn:
         """The run's hold on the gate, taken if need be."""

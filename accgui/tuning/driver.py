@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from accgui.errors import MachineError
 from accgui.machine import GateClosedError, HoldError, Setting, Station
-from accgui.machine.gate import Turn, require_unmoved
+from accgui.machine.turn import Turn, require_unmoved
 from accgui.records.runs import Evaluation, Status
 from accgui.tuning.controls import Controls, PausedError, Request
 from accgui.tuning.meter import CriticalError, Meter
@@ -133,7 +133,7 @@ class Driver:
 
     def require_undisturbed(self) -> None:
         machine = self._station.machine
-        require_unmoved(self.here, machine.setpoints(self.here), machine.travel(self.here))
+        require_unmoved(self.here, machine.setpoints(self.here), machine.last_travel(self.here))
 
     def adopt_outside_changes(self) -> list[str]:
         """Accept where others have put the knobs, and say what they changed."""

@@ -29,9 +29,12 @@ def take_up_edits(station: Station, controls: Controls, recorder: Recorder) -> N
 
 
 def follow_drive_limits(station: Station, controls: Controls) -> bool:
-    """True if lowered drive limits have narrowed a range, which then counts as an edit."""
+    """True if lowered drive limits have narrowed a range, which then counts as an edit.
+
+    It goes by the limits that the gate last read.
+    """
     routine = controls.routine
-    travels = station.machine.travel(routine.vocs.variables)
+    travels = station.machine.last_travel(routine.vocs.variables)
     ranges = plan.ranges_at(routine, {}, travels)
     if ranges != routine.vocs.variables:
         controls.edit(variables=ranges)

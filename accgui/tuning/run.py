@@ -6,11 +6,12 @@ import time
 from collections import deque
 from dataclasses import replace
 
-from accgui.errors import AccguiError, CancelledError, MachineError, describe
+from accgui.errors import CancelledError, describe
 from accgui.machine import (
     GateBusyError,
     GateClosedError,
     HoldError,
+    LimitError,
     OutsideChangeError,
     Setting,
     Station,
@@ -18,7 +19,8 @@ from accgui.machine import (
 from accgui.records.archive import Archive
 from accgui.records.runs import Ending, RunRecord, Status
 from accgui.tuning import analysis, plan
-from accgui.tuning.advice import Advisor, Assessment, Question
+from accgui.tuning.advice import Advisor
+from accgui.tuning.consultation import Consultation
 from accgui.tuning.controls import Controls, PausedError, Request, StoppedError
 from accgui.tuning.driver import Driver
 from accgui.tuning.edits import follow_drive_limits, take_up_edits
@@ -26,7 +28,6 @@ from accgui.tuning.meter import CriticalError
 from accgui.tuning.opening import open_run
 from accgui.tuning.routine import Routine
 from accgui.tuning.state import Phase, Recorder, RunState
-from accgui.workers import WorkerError
 
 _IDLE_S = 0.02
 _FINISHING_TRIES = 2  # the first trip may have had another cause
@@ -56,12 +57,15 @@ class Run:
     ) -> None:
         plan.check_fit(routine, station.spec)
         self.controls = Controls(routine, station.spec, manual)
-        self._station, self._archive, self._advisor = station, archive, advisor
+        self._station, self._archive = station, archive
         self._seed = secrets.randbelow(2**31) if seed is None else seed
         self._is_attended = attending or manual
         record = continuing or RunRecord(routine.name, station.spec.name, routine.document())
         self._recorder = Recorder(RunState(routine, record), archive)
         self._driver = Driver(station, self.controls, self._recorder)
+        self._tuner = Consultation(
+            advisor, self.controls, self._recorder, station.spec.model, self._seed
+        )
         self._queue: deque[Request] = deque([_AS_FOUND])
         self._needs_background = bool(routine.background)
         self._has_begun = False
@@ -88,14 +92,7 @@ class Run:
             self._recorder.show(phase=Phase.ENDED, suggestion=None, alert="")
 
     def _begin(self) -> None:
-        try:
-            lattice = self._station.spec.model
-            self._advisor.check(
-                self.state.routine, lattice, lambda: bool(self.controls.stop_reason)
-            )
-        except CancelledError:
-            self.controls.wait()
-            raise
+        self._tuner.check()
         open_run(self._station, self._archive, self.controls, self._recorder)
         state = self.state
         if not state.record.evaluations:
@@ -119,11 +116,9 @@ class Run:
     def _end(self, ending: Ending, reason: str) -> None:
         if ending is Ending.FAILED and not self.controls.stop_reason:
             self._station.gate.disarm(reason)
-        try:
-            self._recorder.update(ending=ending, reason=reason)
-        except AccguiError as error:
-            self._recorder.show(record=replace(self.state.record, ending=Ending.FAILED))
-            log.error("The end of the run could not be archived: %s", error)
+        self._recorder.update(ending=ending, reason=reason)
+        if self._recorder.refusal and ending is Ending.FINISHED:
+            self._end(Ending.FAILED, f"{reason}, but {self._recorder.refusal}")
 
     def _try_to_advance(self) -> tuple[Ending, str] | None:
         try:
@@ -153,6 +148,8 @@ class Run:
         elif self._critical:
             self._driver.move(self.state.record.start, f"restore the start: {self._critical}")
             return Ending.FAILED, f"{self._critical}. The start was restored."
+        elif self._recorder.refusal:
+            return Ending.FAILED, self._recorder.refusal
         elif self._hold:
             return self._sit_out_hold()
         elif not self._has_begun:
@@ -171,11 +168,17 @@ class Run:
         rows_before = len(self.state.record.evaluations)
         try:
             self._driver.evaluate(request)
+        except LimitError:
+            # The gate has found lower drive limits than the ones that this point was planned by.
+            has_moved = len(self.state.record.evaluations) > rows_before
+            if has_moved or not follow_drive_limits(self._station, self.controls):
+                raise
+            return
         finally:
             if len(self.state.record.evaluations) > rows_before:
                 self._queue = deque(queued for queued in self._queue if queued is not request)
                 self._recorder.show(suggestion=None, alert="")
-        self._assess()
+        self._tuner.assess()
 
     def _sit_out_pause(self) -> None:
         self.controls.release_turn()
@@ -201,7 +204,7 @@ class Run:
             self._recorder.mark("The last move lost the beam, and was taken back")
         elif self._driver.hold():
             self._recorder.mark("Recovered")
-            self._assess()
+            self._tuner.assess()
             best = self.state.best_setting
             if best and not best.items() <= self.state.here.items():
                 self._queue.appendleft(Request(best, "best"))
@@ -218,7 +221,7 @@ class Run:
 
     def _finish(self, reason: str) -> tuple[Ending, str]:
         self._finishing = reason
-        self._assess()
+        self._tuner.assess()
         state = self.state
         choices: dict[str, Setting | None] = {
             "best": state.best_setting,
@@ -254,7 +257,7 @@ class Run:
             self._await_decision()
             return None
         elif not self._queue:
-            return self._confined(Request(self._suggest(), "tuner"))
+            return self._confined(Request(self._tuner.suggest(), "tuner"))
         if self._queue[0].origin != "operator":
             self._queue[0] = self._confined(self._queue[0])
         return self._queue[0]
@@ -267,63 +270,14 @@ class Run:
 
     def _await_decision(self) -> None:
         controls = self.controls
-        asked = (controls.routine, controls.skipped)
-        self._suggest()
+        is_outdated = controls.change_detector(controls.routine)
+        self._tuner.suggest()
         controls.release_turn()
         self._recorder.show(phase=Phase.WAITING)
         look_at = time.monotonic()
-        while controls.is_manual and not self._is_outdated(asked):
+        while controls.is_manual and not is_outdated():
             controls.wait(_IDLE_S)
             if time.monotonic() > look_at:
                 look_at = time.monotonic() + _LOOK_AT_KNOBS_S
                 if self._adopt_outside_changes() or self._reason_to_finish():
                     return
-
-    def _is_outdated(self, asked: tuple[Routine, tuple[Setting, ...]]) -> bool:
-        controls = self.controls
-        is_interrupted = controls.stop_reason or controls.is_paused or controls.is_finishing
-        is_edited = controls.routine is not asked[0] or controls.skipped is not asked[1]
-        return bool(is_interrupted or is_edited or controls.requests)
-
-    def _suggest(self) -> Setting:
-        asked = (self.state.routine, self.controls.skipped)
-        self._recorder.show(phase=Phase.THINKING)
-        for is_last_try in (False, True):
-            try:
-                suggestion = self._advisor.suggest(
-                    self._question(), lambda: self._is_outdated(asked)
-                )
-                break
-            except WorkerError as error:
-                if is_last_try:
-                    raise MachineError(f"the tuner failed: {error}") from None
-        if self._is_outdated(asked):
-            raise CancelledError
-        if suggestion.notice and suggestion.notice not in (m.text for m in self.state.record.marks):
-            self._recorder.mark(suggestion.notice)
-        self._recorder.show(suggestion=suggestion)
-        return suggestion.setting
-
-    def _question(self) -> Question:
-        question = self.state.question()
-        lattice = self._station.spec.model
-        return replace(question, seed=self._seed, skipped=self.controls.skipped, lattice=lattice)
-
-    def _assess(self) -> None:
-        try:
-            self._note_best(
-                self._advisor.assess(self._question(), lambda: bool(self.controls.stop_reason))
-            )
-        except WorkerError as error:
-            log.warning("Best is the best reading, as the model is not available: %s", error)
-            self._note_best(Assessment(self._best_measured()))
-
-    def _best_measured(self) -> int | None:
-        return analysis.best_index(
-            self.state.routine, self.state.record.evaluations, self.state.here
-        )
-
-    def _note_best(self, assessment: Assessment) -> None:
-        self._recorder.show(assessment=assessment)
-        self._recorder.update(best=assessment.best)
-        self._recorder.show(notices=analysis.notices(self.state))

@@ -6,11 +6,9 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
-import filelock
-
-from accgui.errors import InputError
 from accgui.machine import Setting
 from accgui.records.archive import Archive
+from accgui.records.database import StorageError
 from accgui.records.runs import Evaluation, Mark, RunRecord
 from accgui.tuning.advice import Assessment, Question, Suggestion
 from accgui.tuning.routine import Routine
@@ -63,32 +61,46 @@ class RunState:
 class Recorder:
     def __init__(self, state: RunState, archive: Archive) -> None:
         self.state = state
+        self.refusal = ""
+        """Why the archive lacks the latest change, or ""."""
         self._archive = archive
         self._stored: RunRecord | None = None
         self._in_use = contextlib.ExitStack()
 
     def open(self, record: RunRecord) -> None:
         """Enter a new run in the archive, or take up an archived one."""
-        record = record if record.id else self._archive.add_run(record)
-        try:
-            self._in_use.enter_context(self._archive.in_use(record.id).acquire(timeout=1))
-        except filelock.Timeout:
-            raise InputError(f"run {record.id} is running in another console") from None
-        self._stored = self._archive.run(record.id)
-        self.update(**vars(record))
+        self._stored = self._in_use.enter_context(self._archive.live_run(record))
+        record = replace(record, id=self._stored.id)
+        self._store(record)
+        self.show(record=record)
 
     def close(self) -> None:
-        self._in_use.close()
+        """The run counts as live until the archive has all of it."""
+
+        def store_and_let_go() -> None:
+            self._store(self.state.record)
+            self._in_use.close()
+
+        if self.refusal:
+            self._archive.database.backlog.add(store_and_let_go)
+        else:
+            self._in_use.close()
 
     def show(self, **changes: Any) -> None:
         self.state = replace(self.state, **changes)
 
     def update(self, **changes: Any) -> None:
-        """Change the record. What the archive refuses is tried again with the next change."""
-        self.show(record=replace(self.state.record, **changes))
-        if self._stored is not None:
-            self._archive.update_run(self.state.record, self._stored)
-            self._stored = self.state.record
+        """Change the record: on the disk first, so that a crash loses nothing that was shown.
+
+        What the archive refuses is still shown, and is tried again with the next change.
+        """
+        record = replace(self.state.record, **changes)
+        try:
+            self._store(record)
+            self.refusal = ""
+        except StorageError as error:
+            self.refusal = f"the run could not be archived: {error}"
+        self.show(record=record)
 
     def add(self, evaluation: Evaluation) -> None:
         self.update(evaluations=(*self.state.record.evaluations, evaluation))
@@ -101,3 +113,8 @@ class Recorder:
         record = self.state.record
         log.info("%s: %s", record.name, text)
         self.update(marks=(*record.marks, Mark(len(record.evaluations), text)))
+
+    def _store(self, record: RunRecord) -> None:
+        if self._stored is not None:
+            self._archive.update_run(record, self._stored)
+            self._stored = record
