@@ -21,6 +21,8 @@ def locate(path_or_name: str) -> Path:
     if Path(path_or_name).is_file():
         return Path(path_or_name)
     store = ModelStore(KIND)
+    if path_or_name in store.names():
+        store.load(path_or_name)  # sets a damaged version aside
     if path_or_name in store.names() and (number := store.in_use(path_or_name)) is not None:
         return store.path(path_or_name, number)
     raise InputError(f"no such file, and an {unknown('stored model', path_or_name, store.names())}")
