@@ -6,31 +6,13 @@ With --all, each panel is also drawn at 1920×1080 and in the light theme.
 """
 
 import itertools
-import os
 import sys
-import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QApplication
-
-from accgui.shell.app import open_window, prepare
 from accgui.shell.theme import DARK, LIGHT, theme
 from accgui.shell.window import MainWindow
 from accgui.workers import limit_threads
-
-
-def wait_ms(duration: int) -> None:
-    """Unlike QTest.qWait, this lets Python's other threads run."""
-    loop = QEventLoop()
-    QTimer.singleShot(duration, loop.quit)
-    loop.exec()
-
-
-def wait_until(condition: Callable[[], object]) -> None:
-    if not any(condition() or wait_ms(50) for _ in range(2400)):
-        raise TimeoutError
+from scripts.driving import demo_window, scratch_home, wait_ms, wait_until
 
 
 def stage_tuning(window: MainWindow) -> None:
@@ -72,12 +54,7 @@ STAGES = {
 }
 
 
-def main(folder: Path, everything: bool) -> None:
-    limit_threads()
-    app = QApplication([])
-    prepare(app)
-    window = open_window()
-    wait_until(lambda: window.console.is_ready and all(d.panel for d in window.docks.values()))
+def take_pictures(window: MainWindow, folder: Path, everything: bool) -> None:
     views = list(itertools.product([(1366, 768), (1920, 1080)], [DARK, LIGHT]))
     for name, stage in STAGES.items():
         window.docks[name].bring_forward()
@@ -90,11 +67,11 @@ def main(folder: Path, everything: bool) -> None:
             wait_ms(2000)
             suffix = f"-{size[0]}-{tokens.name}" * everything
             window.grab().save(str(folder / f"{name}{suffix}.png"))
-    window.close()
 
 
 if __name__ == "__main__":
     target = Path(next((word for word in sys.argv[1:] if word != "--all"), "docs/images"))
     target.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as os.environ["ACCGUI_HOME"]:
-        main(target, "--all" in sys.argv)
+    limit_threads()
+    with scratch_home(), demo_window() as demo:
+        take_pictures(demo, target, "--all" in sys.argv)

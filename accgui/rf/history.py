@@ -68,25 +68,32 @@ class History:
 
 
 class RecentPulses:
-    """Pulses to learn from. A fast cavity's are thinned, so that they span the time asked for."""
+    """Pulses to learn from. A fast cavity's are thinned, so that they span the time asked for.
+
+    They lie in one ring: small blocks that come and go would fragment the heap, and it would grow.
+    """
 
     def __init__(self) -> None:
-        self._parts: collections.deque[tuple[float, np.ndarray]] = collections.deque()
-        self._count = 0
+        self._values = np.empty(0, np.float32)
+        self._times = np.empty(0)
+        self._next = 0
         self._skip = 0
 
     def add(self, values: np.ndarray, now: float, span_s: float, rate_hz: float) -> None:
-        room = min(_KEPT_PULSES, _KEPT_BYTES // values[0].nbytes)
+        if not len(self._times) or not np.can_cast(values.dtype, self._values.dtype):
+            room = max(1, min(_KEPT_PULSES, _KEPT_BYTES // values[0].nbytes))
+            self._values = np.empty((room, *values.shape[1:]), values.dtype)
+            self._times, self._next = np.full(room, np.nan), 0
+        room = len(self._times)
         stride = max(1, int(np.ceil(span_s * rate_hz / room - 0.05)))
         skip = min(self._skip, stride - 1)
-        kept = values[skip::stride][-room:].copy()
+        kept = values[skip::stride][-room:]
         self._skip = (skip - len(values)) % stride
-        if len(kept):
-            self._parts.append((now, kept))
-            self._count += len(kept)
-        while self._count > room:
-            self._count -= len(self._parts.popleft()[1])
+        places = (self._next + np.arange(len(kept))) % room
+        self._values[places], self._times[places] = kept, now
+        self._next = (self._next + len(kept)) % room
 
     def since(self, time: float) -> np.ndarray | None:
-        parts = [values for stamp, values in self._parts if stamp >= time]
-        return np.concatenate(parts) if parts else None
+        oldest_first = np.roll(np.arange(len(self._times)), -self._next)
+        places = oldest_first[self._times[oldest_first] >= time]
+        return self._values[places] if len(places) else None

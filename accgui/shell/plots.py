@@ -9,11 +9,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPen
 from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy, QStackedLayout
 
+from accgui.shell.plot_items import Canvas, Series
 from accgui.shell.theme import theme
-from accgui.shell.widgets import GAP, column, label, row
+from accgui.shell.widgets import GAP, Steady, column, label, row
 
 Colour = str | int
 """A theme token's name, or the number of a series."""
+
+_LEAST_KEY_PX = 60
 
 pg.setConfigOptions(imageAxisOrder="row-major")
 
@@ -24,6 +27,17 @@ def pen(colour: Colour, width: float = 1.0, dashed: bool = False, opacity: float
     return pg.mkPen(theme.colour(colour, opacity), width=width, style=style)
 
 
+def steady_range(
+    shown: tuple[float, float], low: float, high: float, room: float = 0.4
+) -> tuple[float, float]:
+    """The range to show. It changes only when it must, so that axes hold still in a drag."""
+    span = high - low or abs(high) or 1
+    if shown[0] <= low and high <= shown[1] and span * (1 + room) ** 3 > shown[1] - shown[0]:
+        return shown
+    bottom = low - 0.2 * span
+    return max(bottom, 0) if low >= 0 else bottom, high + room * span
+
+
 class Plot(QFrame):
     """A card with a title. `item` is the pyqtgraph PlotItem, and `view` its widget."""
 
@@ -31,7 +45,7 @@ class Plot(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self.title = label(title, "heading")
-        self.view = pg.PlotWidget(enableMenu=False)
+        self.view = Canvas()
         self.item = self.view.getPlotItem()
         self.item.showGrid(x=True, y=True, alpha=0.12)
         self._key = QLabel()
@@ -45,7 +59,7 @@ class Plot(QFrame):
         self._pages = QStackedLayout()
         self._pages.addWidget(self.view)
         self._pages.addWidget(self._sentence)
-        self.header = row(self.title, (self._key, 1))
+        self.header = row(self.title, (Steady(self._key, _LEAST_KEY_PX), 1))
         layout = column(self.header, (self._pages, 1))
         layout.setContentsMargins(GAP, GAP - 2, GAP, GAP // 2)
         layout.setSpacing(2)
@@ -53,8 +67,6 @@ class Plot(QFrame):
         self.view.setMinimumSize(120, 80)
         self.view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        for side in ("left", "bottom"):
-            self.item.getAxis(side).enableAutoSIPrefix(False)
         self.set_labels(x, y)
         self.show_empty(empty)
         self._paint_frame()
@@ -63,6 +75,11 @@ class Plot(QFrame):
     def set_labels(self, x: str, y: str) -> None:
         for side, text in (("bottom", x), ("left", y)):
             self.item.getAxis(side).setLabel(html.escape(text))
+
+    def lock_view(self) -> None:
+        """The mouse neither pans nor zooms."""
+        self.item.setMouseEnabled(x=False, y=False)
+        self.item.hideButtons()
 
     def show_empty(self, sentence: str) -> None:
         """Show a sentence on what to do next in place of the axes; "" brings them back."""
@@ -85,19 +102,19 @@ class Plot(QFrame):
         self, colour: Colour, width: float = 1.0, dashed: bool = False, **options: Any
     ) -> Any:
         """A PlotDataItem that follows the theme."""
-        curve = self.item.plot(**options)
+        curve = self._series(**options)
         self.themed(lambda: curve.setPen(pen(colour, width, dashed)))
         return curve
 
     def points(self, colour: Colour, symbol: str = "o", size: int = 7, opacity: float = 1.0) -> Any:
         """A PlotDataItem of markers that follows the theme, and the axes' log mode."""
-        points = self.item.plot(pen=None, symbol=symbol, symbolSize=size, symbolPen=None)
+        points = self._series(pen=None, symbol=symbol, symbolSize=size, symbolPen=None)
         self.themed(lambda: points.setSymbolBrush(theme.colour(colour, opacity)))
         return points
 
     def band(self, colour: Colour, opacity: float = 0.2) -> Callable[[Any, Any, Any], None]:
         """A filled band. Returns its setter, which takes x, low and high."""
-        edges = self.item.plot(pen=pg.mkPen(None)), self.item.plot(pen=pg.mkPen(None))
+        edges = self._series(pen=pg.mkPen(None)), self._series(pen=pg.mkPen(None))
         fill = pg.FillBetweenItem(*edges)
         self.item.addItem(fill)
         self.themed(lambda: fill.setBrush(theme.colour(colour, opacity)))
@@ -114,6 +131,11 @@ class Plot(QFrame):
         self.item.addItem(line)
         self.themed(lambda: line.setPen(pen(colour, dashed=dashed)))
         return line
+
+    def _series(self, **options: Any) -> Series:
+        series = Series(**options)
+        self.item.addItem(series)
+        return series
 
     def _repaint(self) -> None:
         for paint in self._painters:

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QSlider,
     QTableWidget,
     QTableWidgetItem,
@@ -27,6 +28,7 @@ from accgui.shell.theme import theme
 
 GAP = 8
 STRETCH = None
+_LEAST_HEADLINE_PX = 300
 Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """In `row` and `column`: a widget or layout, the same with its stretch factor, or STRETCH."""
 
@@ -103,16 +105,42 @@ def scrolling(widget: QWidget) -> QScrollArea:
     return area
 
 
-class Headline(QWidget):
-    """A panel's answer in large type, over one line of detail."""
+class Steady(QWidget):
+    """Holds a label, and has the panel laid out again only when that label's height changes.
 
-    def __init__(self) -> None:
+    Left to Qt, every change of any text measures all the panel's wrapping labels anew.
+    """
+
+    def __init__(self, text: QLabel, least_width_px: int) -> None:
         super().__init__()
-        self.answer = label(role="headline", wrap=True)
-        self.detail = label(role="hint", wrap=True)
-        layout = column(self.answer, self.detail)
+        self._text = text
+        text.setParent(self)
+        self.setMinimumWidth(least_width_px)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
+            text, width = self._text, self.width()
+            height = text.heightForWidth(width) if text.wordWrap() else text.sizeHint().height()
+            self.setFixedHeight(max(height, text.fontMetrics().height()))
+            text.resize(self.size())
+        return super().event(event)
+
+
+class Headline(QWidget):
+    """A panel's answer in large type with its actions beside it, over one line of detail."""
+
+    def __init__(self, *actions: QWidget, wrap: bool = True) -> None:
+        super().__init__()
+        self.answer = label(role="headline", wrap=wrap)
+        self.detail = label(role="hint", wrap=wrap)
+        top = row((Steady(self.answer, _LEAST_HEADLINE_PX), 1), *actions)
+        for action in actions:
+            top.setAlignment(action, Qt.AlignmentFlag.AlignTop)  # a long answer moves no button
+        layout = column(top, Steady(self.detail, _LEAST_HEADLINE_PX))
         layout.setSpacing(2)
         self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
     def say(self, answer: str, detail: str = "", tone: str = "") -> None:
         self.answer.setText(answer)

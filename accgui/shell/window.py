@@ -1,7 +1,12 @@
 """The main window: the banner above the docked panels."""
 
+import collections
+import gc
 import itertools
 import logging
+import os
+import sys
+import time
 from collections.abc import Sequence
 from importlib.metadata import EntryPoint
 from pathlib import Path
@@ -23,6 +28,10 @@ from accgui.shell.widgets import box, column
 
 FRAME_MS = 33
 WALL_WIDTH_PX = 2400
+_REFRESH_BUDGET_S = 0.003
+"""Painting what a panel has changed takes a few times as long as changing it."""
+_SWITCH_INTERVAL_S = 0.0002
+"""A frame takes Python's lock hundreds of times, and waits this long each time for a busy job."""
 _PANEL_AREA = Qt.DockWidgetArea.LeftDockWidgetArea
 
 log = logging.getLogger(__name__)
@@ -31,6 +40,8 @@ log = logging.getLogger(__name__)
 class MainWindow(QMainWindow):
     def __init__(self, console: Console, panels: Sequence[EntryPoint] | None = None) -> None:
         super().__init__()
+        sys.setswitchinterval(_SWITCH_INTERVAL_S)
+        os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")  # a fill would wait for a busy core
         self.console = console
         console.window = self
         self.setWindowTitle("accgui")
@@ -54,6 +65,7 @@ class MainWindow(QMainWindow):
         self.menus = Menus(self)
         self._restore_layout()
         self._unloaded = list(self.docks.values())
+        self._turns = collections.deque(self.docks.values())
         self.frame_timer = QTimer(self, interval=FRAME_MS)
         self.frame_timer.timeout.connect(self._draw_frame)
         self.frame_timer.start()
@@ -152,11 +164,22 @@ class MainWindow(QMainWindow):
         if self._unloaded:  # one a frame, the visible ones first, so the window answers meanwhile
             self._unloaded.sort(key=lambda dock: not dock.is_in_view)
             self._unloaded.pop(0).load()
+            if not self._unloaded:
+                gc.freeze()  # else each full collection spends three frames on the libraries
         self.banner.refresh()
         self.status.refresh()
         for dock in self.docks.values():
             dock.show_title(dock.isFloating() or not self.tabifiedDockWidgets(dock))
-            dock.refresh()
+        self._refresh_panels()
+
+    def _refresh_panels(self) -> None:
+        """In turn. Once one has had much to draw, the others wait for the next frame."""
+        deadline = time.perf_counter() + _REFRESH_BUDGET_S
+        for _ in range(len(self._turns)):
+            self._turns.rotate(-1)
+            self._turns[-1].refresh()
+            if time.perf_counter() > deadline:
+                return
 
     def _show_alarms(self) -> None:
         self.banner.set_alarms([(d.alarm, d.bring_forward) for d in self.docks.values() if d.alarm])

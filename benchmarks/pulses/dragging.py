@@ -17,6 +17,7 @@ from accgui.shell import Console
 from accgui.shell.app import prepare
 from accgui.shell.docks import panel_entry_points
 from accgui.shell.window import MainWindow
+from scripts.driving import wait_ms
 
 MOVES = 200
 
@@ -58,7 +59,7 @@ def main() -> None:
         window.resize(*size)
         for tab in (bench.shape, bench.export):
             bench.tabs.setCurrentWidget(tab)
-            QTest.qWait(300)
+            wait_ms(300)
             wall, cpu = np.percentile(drag(bench), (50, 99), axis=0).T.round(1)
             name = bench.tabs.tabText(bench.tabs.currentIndex())
             print(f"{size} {name:6} wall {wall} ms, CPU {cpu} ms")

@@ -16,7 +16,7 @@ from accgui.records.journal import Write
 from accgui.records.runs import Ending, RunRecord
 from accgui.shell import Console, Panel
 from accgui.shell.dialogs import ask_text
-from accgui.shell.widgets import GAP, Headline, button, column, row
+from accgui.shell.widgets import GAP, Headline, button, column
 from accgui.tuning.exchange import looks_importable
 from accgui.tuning.exchange.listing import ListedRun, list_runs
 from accgui.tuning.exchange.outline import Outline, verdict
@@ -57,9 +57,6 @@ class HistoryPanel(Panel):
         self._wanted: list[int] = []
         self._load_list = console.bridge.latest_only("Reading the archive", self._show_list)
         self._load_runs = console.bridge.latest_only("Reading the run", self._show_selection)
-        self.headline = Headline()
-        self.headline.setMinimumWidth(300)  # else one long word would widen the whole panel
-        self.headline.say("Reading the archive…")
         self.transfers = Transfers(self, console, lambda: self.outlines[0].record, self.select_runs)
         self.runs = RunList(self.transfers.import_button)
         self.plots = RunPlots()
@@ -104,8 +101,11 @@ class HistoryPanel(Panel):
     def _lay_out(self) -> None:
         right = _split(Qt.Orientation.Vertical, {self.plots: 60, self.details: 40})
         body = _split(Qt.Orientation.Horizontal, {self.runs: 34, right: 66})
-        actions = (self._rename, self.transfers.export_button, self._open, self._continue)
-        self.setLayout(column(row((self.headline, 1), *actions), (body, 1)))
+        self.headline = Headline(
+            self._rename, self.transfers.export_button, self._open, self._continue
+        )
+        self.headline.say("Reading the archive…")
+        self.setLayout(column(self.headline, (body, 1)))
 
     def _mark_stale(self) -> None:
         self._revision, self._next_look = None, 0.0

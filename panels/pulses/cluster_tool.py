@@ -17,7 +17,7 @@ class ClusterTool(Tool):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         plot = Plot("Mean shapes", "nominal time (ps)", INTENSITY)
-        plot.item.setMouseEnabled(x=False, y=False)
+        plot.lock_view()
         self._curves = [plot.curve(number, 2, antialias=True) for number in range(COMPONENTS)]
         self.table = Table(["Share", *(str(number + 1) for number in range(COMPONENTS))])
         header = self.table.horizontalHeader()

@@ -14,8 +14,8 @@ from accgui.pulses.exports import write_distgen, write_times
 from accgui.pulses.shapes import Pulse
 from accgui.pulses.transport import MOST_TIMES, emission_histogram, emission_times_ps
 from accgui.shell.dialogs import choose_file
+from accgui.shell.outlines import Shape, Trace
 from accgui.shell.plots import Plot
-from accgui.shell.theme import theme
 from accgui.shell.widgets import STRETCH, button, column, row, set_tip
 from accgui.workers import Progress, run_in_process
 
@@ -35,12 +35,9 @@ class ExportTool(Tool):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.plot = Plot("Emission times", "time (ps)", "density (%/ps)")
-        self.plot.item.setMouseEnabled(x=False, y=False)
-        self.plot.item.hideButtons()
+        self.plot.lock_view()
         self.plot.set_key([("■", "accent", "drawn"), ("━", "text", "profile")])
-        self.histogram = self.plot.item.plot(stepMode="center", fillLevel=0, pen=None)
-        self.plot.themed(lambda: self.histogram.setBrush(theme.colour("accent", 0.6)))
-        self._profile = self.plot.curve("text", antialias=True)
+        self.histogram, self._profile = Shape(self.plot, "accent", 0.6), Trace(self.plot, "text")
         self._draw = session.console.bridge.latest_only("Drawing times", self._show)
         self.duration = _field(0.001, 1e7, 10, " ps", 3)
         set_tip(self.duration, "Full width at half maximum. Changing it stretches the pulse.")
@@ -72,11 +69,12 @@ class ExportTool(Tool):
 
     def _show(self, drawn: tuple[Pulse, np.ndarray, np.ndarray]) -> None:
         pulse, density, edges_ps = drawn
-        self.histogram.setData(edges_ps, 100 * density)
+        heights = 100 * density.repeat(2)
+        self.histogram.set_band(edges_ps.repeat(2)[1:-1], 0 * heights, heights)
         # In coarse steps, as an axis that moved with every drag would have to be redrawn too.
         top = 1.5 ** np.ceil(np.log(110 * pulse.density_per_ps.max()) / np.log(1.5))
         self.plot.item.setRange(xRange=edges_ps[[0, -1]], yRange=(0, top))
-        self._profile.setData(pulse.time_ps, 100 * pulse.density_per_ps)
+        self._profile.set_line(pulse.time_ps, 100 * pulse.density_per_ps)
         label_time(self.plot, pulse)
 
     def _save_profile(self) -> None:

@@ -13,7 +13,7 @@ from accgui.panels.pulses.session import Session
 from accgui.pulses.morphing import Morph
 from accgui.shell.plots import Colour, Plot, pen
 from accgui.shell.theme import theme
-from accgui.shell.widgets import label, set_tip
+from accgui.shell.widgets import Steady, label, set_tip
 
 _REACH_PX = 6
 _MOST_MEASURED_MARKS = 2000
@@ -122,7 +122,7 @@ class MapView(Plot):
         self.legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
         layout = self.layout()
         assert layout is not None
-        layout.addWidget(self.legend)
+        layout.addWidget(Steady(self.legend, 200))
 
     def _add_items(self) -> None:
         self.cloud = pg.ImageItem()

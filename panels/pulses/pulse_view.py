@@ -12,9 +12,7 @@ _NAME_PX = 180
 
 
 def label_time(plot: Plot, pulse: Pulse) -> None:
-    axis, text = plot.item.getAxis("bottom"), "time (ps)" if pulse.is_timed else "nominal time (ps)"
-    if axis.labelText != text:
-        axis.setLabel(text)
+    plot.item.getAxis("bottom").setLabel("time (ps)" if pulse.is_timed else "nominal time (ps)")
 
 
 class PulseView(Plot):
@@ -26,8 +24,7 @@ class PulseView(Plot):
         self.target = self.curve("good", dashed=True, antialias=True)
         self.profile = self.curve("accent", 2, antialias=True)
         self.reconstruction = self.curve("text", antialias=True)
-        self.item.setMouseEnabled(x=False, y=False)
-        self.item.hideButtons()
+        self.lock_view()
         self.item.setYRange(-0.08, 1.12, padding=0)
         self._decode = session.console.bridge.latest_only("Previewing", self._show_preview)
         session.changed.connect(self._draw)

@@ -44,10 +44,6 @@ class Workbench(QWidget):
     def __init__(self, console: Console, model: PulseModel, landmarks: Landmarks) -> None:
         super().__init__()
         self.session = session = Session(console, model, landmarks)
-        self.headline = Headline()
-        for line in (self.headline.answer, self.headline.detail):
-            line.setWordWrap(False)  # a second line would move the map under the user's drag
-            line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.map, self.pulse = MapView(session), PulseView(session)
         self.live = LiveControl(session)
         self.shape, self.morph = ShapeTool(session), MorphTool(session)
@@ -85,11 +81,10 @@ class Workbench(QWidget):
         tip = "Measure the Wasserstein (W2) distance from every pulse to the one shown."
         self._target = button("Set as target", self._toggle_target, tip=tip)
         load = button("Load profiles…", self._ask_for_profiles)
-        top = row((self.headline.answer, 1), self._target, load, self.live)
-        top_lines = column(top, self.headline.detail)
-        top_lines.setSpacing(2)
+        # A second line would move the map under the user's drag.
+        self.headline = Headline(self._target, load, self.live, wrap=False)
         side = column((self.pulse, 4), (self.tabs, 5))
-        self.setLayout(column(top_lines, (row((self.map, 1), (side, 1)), 1)))
+        self.setLayout(column(self.headline, (row((self.map, 1), (side, 1)), 1)))
 
     def _say(self) -> None:
         model, current, target = self.session.model, self.session.current, self.session.target

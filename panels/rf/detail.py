@@ -81,12 +81,13 @@ class Detail(QWidget):
         self.choice.activated.connect(self._draw_pulse)
         self._names: Sequence[str] = ()
         self._view: PulseView | None = None
+        self._due_trace: tuple[Trace | None, float] | None = None
         upper = row(*((plot, 1) for plot in (*self.signals, self.residual)))
         lower = row((self.score, 1), (self.waterfall, 1), (self.facts, 1))
         self.setLayout(column((upper, 1), (lower, 1)))
 
     def show_nothing(self, sentence: str, name: str = "") -> None:
-        self._view = None
+        self._view = self._due_trace = None
         for plot in (*self.signals, self.residual, self.score, self.waterfall):
             plot.show_empty(sentence)
         self.facts.show_pulse(None, name)
@@ -95,14 +96,22 @@ class Detail(QWidget):
     def show_live(self, status: CavityStatus, snapshot: Snapshot, has_ids: bool) -> None:
         assert snapshot.pulse is not None
         self._show_pulse(snapshot.pulse, status.name)
-        self._show_trace(snapshot.trace, status.threshold)
+        self._due_trace = snapshot.trace, status.threshold
         lost = counted(status.lost, "pulse") if has_ids or status.lost else "unknown: no ids"
         model = status.model.text.capitalize() if status.model else ""
         remark = ". ".join(filter(None, (model, status.remark))) + "."
         rate = quantity(float(f"{status.rate_hz:.2g}"), "Hz", 2)
         self.facts.show_stream(rate, counted(status.scored, "pulse"), lost, remark)
 
+    def catch_up(self) -> bool:
+        """A live trace is drawn a frame after its pulse, since both at once would fill a frame."""
+        due, self._due_trace = self._due_trace, None
+        if due:
+            self._show_trace(*due)
+        return due is not None
+
     def show_replay(self, replay: Replay, position: int) -> None:
+        self._due_trace = None
         self._show_pulse(replay.view(position), "Replay")
         self._show_trace(replay.trace, replay.threshold, position)
         alarms = f"{len(replay.alarms):,} of these pulses alarm. "

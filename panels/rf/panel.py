@@ -48,7 +48,7 @@ class RfPanel(Panel):
         super().__init__(console)
         self.session = Session(console)
         self.learning = Learning(self.session, self)
-        self.headline, self.tiles = Headline(), Tiles()
+        self.tiles = Tiles()
         self.replay_bar = ReplayBar(lambda: self.show_replay(None))
         self.settings = SettingsRow(self.session)
         self._build_layout()
@@ -86,7 +86,7 @@ class RfPanel(Panel):
         if summary != self._summarised:
             self._summarised = summary
             self._show_summary(snapshot)
-        if self.tabs.currentIndex() == 0:
+        if self.tabs.currentIndex() == 0 and not self.detail.catch_up():
             self._show_detail()
 
     def open_file(self, path: Path) -> bool:
@@ -135,9 +135,11 @@ class RfPanel(Panel):
         for name, page in pages.items():
             page.setContentsMargins(0, GAP - 2, 0, 0)
             self.tabs.addTab(page, name)
-        actions = self.acknowledge, self.show_event, self.learn, recording, self.stream
-        top = row((self.headline, 1), *actions)
-        self.setLayout(column(top, self.tiles, (self.tabs, 1), Fold("Settings", self.settings)))
+        actions = row(self.acknowledge, self.show_event, self.learn, recording, self.stream)
+        self.headline = Headline(box(actions))
+        self.setLayout(
+            column(self.headline, self.tiles, (self.tabs, 1), Fold("Settings", self.settings))
+        )
         guard_wheel(self)
 
     def _select(self, name: str) -> None:

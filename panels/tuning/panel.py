@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from PySide6.QtCore import QFileSystemWatcher, Qt, QTimer
+from PySide6.QtCore import QFileSystemWatcher, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QPushButton
 
@@ -40,8 +40,8 @@ class TuningPanel(Panel):
         self.session = session = Session(Advisor())
         self.chooser = Chooser(session, console, self)
         self.commands = Commands(session, console, self._on_start_or_end)
-        self.headline = Headline()
         self.toolbar = Toolbar(session, self.chooser, self.commands)
+        self.headline = Headline(self.toolbar)
         self.strip = NoticeStrip(session, self.chooser, self.commands)
         self.tabs = Tabs(session, Saver(session, self.chooser, console.bridge, self))
         self.best = BestCard(session, self.commands, console)
@@ -81,9 +81,7 @@ class TuningPanel(Panel):
     def _lay_out(self) -> None:
         side = box(column(self.best.widget, self.steering.widget, (self.next, 1)))
         side.setFixedWidth(_SIDE_WIDTH_EM * self.fontInfo().pixelSize())
-        top = row((self.headline, 1), self.toolbar)
-        top.setAlignment(self.toolbar, Qt.AlignmentFlag.AlignTop)  # a long headline moves no button
-        self.setLayout(column(top, self.strip, (row((self.tabs, 1), side), 1)))
+        self.setLayout(column(self.headline, self.strip, (row((self.tabs, 1), side), 1)))
 
     def _listen(self) -> None:
         console = self.console

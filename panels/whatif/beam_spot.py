@@ -5,9 +5,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
 from accgui.formatting import with_unit
-from accgui.panels.whatif.drawing import Trace, fix_view, steady_range
+from accgui.panels.whatif.drawing import fix_view
 from accgui.panels.whatif.scene import Answer
-from accgui.shell.plots import Plot
+from accgui.shell.outlines import Trace
+from accgui.shell.plots import Plot, steady_range
 from accgui.shell.theme import theme
 from accgui.twin.surrogate.spot import Spot
 

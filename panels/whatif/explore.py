@@ -11,18 +11,11 @@ from PySide6.QtWidgets import QGridLayout
 
 from accgui.formatting import with_unit
 from accgui.panels.whatif.beam_spot import BeamSpot
-from accgui.panels.whatif.drawing import (
-    UNTRUSTED_KEY,
-    Hatch,
-    Shape,
-    Trace,
-    clicked_at,
-    fix_view,
-    steady_range,
-)
+from accgui.panels.whatif.drawing import UNTRUSTED_KEY, Hatch, clicked_at, fix_view
 from accgui.panels.whatif.scene import Answer, Scene, Subject, View
 from accgui.shell import Console
-from accgui.shell.plots import Plot
+from accgui.shell.outlines import Shape, Trace
+from accgui.shell.plots import Plot, steady_range
 from accgui.shell.widgets import GAP, row
 from accgui.twin.surrogate.predictor import Z95, Prediction, Variable
 from accgui.twin.surrogate.scans import sweeps
@@ -44,11 +37,15 @@ class Sweep(Plot):
         self._now = self.line("muted", vertical=True)
         self._here = self.line("text", vertical=True, dashed=False)
         self._subject: object = None
+        self._mean = np.empty(0)
         self._shown = (0.0, 0.0)
 
     def draw(
         self, knob: Variable, outputs: dict[int, Variable], x: np.ndarray, along: Prediction
     ) -> None:
+        if self._subject == (knob, outputs) and np.array_equal(along.mean, self._mean):
+            return  # the knob in hand moves only its own marker
+        self._mean = along.mean
         if self._subject != (knob, outputs):
             self._subject, self._shown = (knob, outputs), (0.0, 0.0)
             self._label(knob, list(outputs.values()))

@@ -10,9 +10,10 @@ from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QComboBox
 
 from accgui.formatting import quantity, with_unit
-from accgui.panels.whatif.drawing import UNTRUSTED_KEY, Hatch, Shape, clicked_at, fix_view
+from accgui.panels.whatif.drawing import UNTRUSTED_KEY, Hatch, clicked_at, fix_view
 from accgui.panels.whatif.scene import Answer, Scene, Subject, View
 from accgui.shell import Console
+from accgui.shell.outlines import Shape
 from accgui.shell.plots import Plot, pen
 from accgui.shell.theme import theme
 from accgui.shell.widgets import GAP, STRETCH, column, label, row

@@ -1,5 +1,6 @@
 """What the views share: the plot that knows the evaluations, and the menu of names."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -60,10 +61,13 @@ def scatter(item: Any, x: np.ndarray, y: np.ndarray, where: np.ndarray | bool = 
 
 def colour_scale(state: RunState) -> Any:
     """Brighter is better, whichever way the objective goes."""
+    return viridis(is_reversed=state.routine.vocs.sign(state.routine.vocs.objective) < 0)
+
+
+@functools.cache
+def viridis(is_reversed: bool) -> Any:
     scale = pg.colormap.get("viridis")
-    if state.routine.vocs.sign(state.routine.vocs.objective) > 0:
-        return scale
-    return pg.ColorMap(scale.pos, scale.getColors()[::-1])
+    return pg.ColorMap(scale.pos, scale.getColors()[::-1]) if is_reversed else scale
 
 
 class NameMenu(QComboBox):
@@ -99,12 +103,11 @@ class PointPlot(Plot):
         self._session = session
         self._places = np.empty((2, 0))
         self.star = self.points("text", "star", 18)
-        self.ring = self.item.plot(pen=None, symbol="o", symbolSize=20, symbolBrush=None)
+        self.ring = self.points("surface", size=20, opacity=0)
         self.themed(self._paint_markers)
         for marker in (self.star, self.ring):
             marker.setZValue(10)
-        self.item.setMouseEnabled(x=False, y=False)
-        self.item.hideButtons()
+        self.lock_view()
         self.view.scene().sigMouseClicked.connect(self._pick)
 
     def place(self, x: np.ndarray, y: np.ndarray) -> None:

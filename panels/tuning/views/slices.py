@@ -11,7 +11,7 @@ from accgui.panels.tuning.polling import Answer, Seen
 from accgui.panels.tuning.session import Session
 from accgui.panels.tuning.views import common
 from accgui.panels.tuning.views.common import NameMenu, PointPlot, scatter, series, titled
-from accgui.shell.plots import Plot, pen
+from accgui.shell.plots import Plot, pen, steady_range
 from accgui.shell.theme import theme
 from accgui.shell.widgets import column, row, set_tip
 from accgui.tuning.advice import Insight, Slice
@@ -28,6 +28,7 @@ class SlicesView(QWidget):
         self.first = NameMenu("The knob along the bottom. The others stay at the best setting.")
         self.second = NameMenu("The knob up the side")
         self.layer = NameMenu("What the colours show")
+        self._shown = (0.0, 0.0)
         self._build_line()
         self._build_plane()
         self.setLayout(row((column((self.line, 5), (self.wish, 3)), 1), (self.plane, 1)))
@@ -64,8 +65,7 @@ class SlicesView(QWidget):
         set_tip(self.wish.title, "μ + β·σ where the constraints are likely met, scaled to 0 … 1")
         self.acquisition = self.wish.curve(1, width=2)
         self.wish.item.setYRange(0, 1)
-        self.wish.item.setMouseEnabled(x=False, y=False)
-        self.wish.item.hideButtons()
+        self.wish.lock_view()
         for plot in (self.line, self.wish):
             plot.item.getAxis("left").setWidth(56)
 
@@ -84,9 +84,9 @@ class SlicesView(QWidget):
         self._visited = self.plane.item.plot(pen=None, symbol="o", symbolSize=6)
         self._visited.setSymbolBrush("w")
         self._visited.setSymbolPen("k")
-        self.plane.ring.setSymbolBrush(0, 0, 0, 90)  # a pale ring alone is lost on the yellow
 
         def paint_scale() -> None:
+            self.plane.ring.setSymbolBrush(0, 0, 0, 90)  # a pale ring alone is lost on the yellow
             self._scale.axis.setPen(pen("muted"))
             self._scale.axis.setTextPen(theme.colour("muted"))
 
@@ -108,9 +108,12 @@ class SlicesView(QWidget):
         shown = np.concatenate([cut.value, y[np.isfinite(y)]])
         low, high = shown.min(), shown.max()
         room = 0.3 * (high - low)
-        self.line.item.setYRange(
-            min(low, max(cut.low.min(), low - room)), max(high, min(cut.high.max(), high + room))
+        low, high = (
+            min(low, max(cut.low.min(), low - room)),
+            max(high, min(cut.high.max(), high + room)),
         )
+        self._shown = steady_range(self._shown, low, high, room=0.15)
+        self.line.item.setYRange(*self._shown, padding=0.02)
 
     def _draw_plane(
         self, state: RunState, knobs: tuple[str, str], across: Slice, cut: Slice, layer: str
@@ -122,10 +125,13 @@ class SlicesView(QWidget):
             "Acquisition": (cut.acquisition, "Acquisition"),
         }[layer]
         is_prediction = layer == "Prediction"
-        self._scale.setColorMap(common.colour_scale(state) if is_prediction else "viridis")
+        colours = common.colour_scale(state) if is_prediction else common.viridis(is_reversed=False)
+        if colours is not self._scale.colorMap():
+            self._scale.setColorMap(colours)
         self.image.setImage(grid, autoLevels=False)
         self._scale.setLevels((grid.min(), max(grid.max(), np.nextafter(grid.min(), np.inf))))
-        self._scale.axis.setLabel(html.escape(words))
+        if html.escape(words) != self._scale.axis.labelText:
+            self._scale.axis.setLabel(html.escape(words))
         (left, right), (bottom, top) = across.positions[[0, -1]], cut.positions[[0, -1]]
         # The grid's points are the centres of its pixels.
         half_x, half_y = (

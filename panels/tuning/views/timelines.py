@@ -22,6 +22,7 @@ _SCALED, _RAW = "All knobs, % of range", "All knobs, raw"
 _MOST_MARKS = 20
 _MOST_NAMED_KNOBS = 8
 _AXIS_WIDTH_PX = 58
+_GROWTH = 10
 
 
 class TimelinePlot(PointPlot):
@@ -33,7 +34,6 @@ class TimelinePlot(PointPlot):
         self.title.hide()
         self.header.insertWidget(0, self.menu)
         self.item.getAxis("left").setWidth(_AXIS_WIDTH_PX)
-        self.item.getAxis("bottom").setStyle(maxTickLevel=1)
         self.marks: list[Any] = []
         self._names_marks = names_marks
         self._marked: list[tuple[float, str]] = []
@@ -59,8 +59,10 @@ class TimelinePlot(PointPlot):
         cursor = self._session.cursor
         self.cursor_line.setVisible(cursor is not None)
         self.cursor_line.setValue(x[cursor or 0])
-        right = max([x[-1], *(place for place, _ in marked), 1 if is_time else 10])
-        self.item.setXRange(x[0], right, padding=0.03)
+        right = max([x[-1], *(place for place, _ in marked)])
+        if self._session.runner:  # room to grow into, so that the axis is seldom redrawn
+            right = _GROWTH * math.ceil(right / _GROWTH)
+        self.item.setXRange(x[0], max(right, 1 if is_time else _GROWTH), padding=0.03)
         return x
 
     def _paint_marks(self) -> None:
@@ -112,7 +114,6 @@ class OutputPlot(TimelinePlot):
         key += self._draw_limit(state, name, is_log)
         self.place(x, values)
         self.set_key([*key, ("★", "text", "best")])
-        self.item.getViewBox().updateAutoRange()  # left to the painting, it would paint twice
 
     def _draw_model(self, state: RunState, name: str, x: np.ndarray, is_log: bool) -> Key:
         vocs, is_objective = state.routine.vocs, name == state.routine.vocs.objective
@@ -185,4 +186,3 @@ class KnobPlot(TimelinePlot):
         key: Key = [("━", n, common.short(name, 12)) for n, name in enumerate(names)]
         too_many: Key = [("", "muted", f"{len(names)} knobs: choose one to tell it apart")]
         self.set_key(key if len(names) <= _MOST_NAMED_KNOBS else too_many)
-        self.item.getViewBox().updateAutoRange()

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from accgui.panels.whatif.drawing import Shape, fix_view, steady_range
+from accgui.panels.whatif.drawing import fix_view
 from accgui.panels.whatif.scene import Answer, Scene, Subject
 from accgui.panels.whatif.twin.base import TwinView
 from accgui.panels.whatif.twin.elements import ElementStrip
 from accgui.shell import Console
-from accgui.shell.plots import Plot
+from accgui.shell.outlines import Shape
+from accgui.shell.plots import Plot, steady_range
 from accgui.shell.widgets import GAP, column
 from accgui.twin.calibration.report import Envelope, Plane
 

@@ -118,10 +118,11 @@ def test_morph_then_export_at_a_chosen_duration(qtbot, wait, bench, tmp_path):
     save_as(qtbot, wait, bench, "Times", tmp_path / "t.csv")
     time, density = np.loadtxt(tmp_path / "t.dat", skiprows=1).T
     assert np.ptp(time[density > density.max() / 2]) == pytest.approx(25, rel=0.02)
-    drawn, _ = np.histogram(
-        pd.read_csv(tmp_path / "t.csv"), bench.export.histogram.xData, density=True
-    )
-    assert bench.export.histogram.yData == pytest.approx(100 * drawn)
+    outline = bench.export.histogram.path()
+    corners = np.array([(p.x, p.y) for p in map(outline.elementAt, range(outline.elementCount()))])
+    tops = corners[len(corners) // 2 :][::-1]
+    drawn, _ = np.histogram(pd.read_csv(tmp_path / "t.csv"), np.unique(tops[:, 0]), density=True)
+    assert tops[::2, 1] == pytest.approx(100 * drawn)
 
 
 def test_measured_profiles_load_beside_a_bad_one_and_face_a_target(qtbot, wait, bench, tmp_path):
