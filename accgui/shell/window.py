@@ -157,8 +157,8 @@ class MainWindow(QMainWindow):
         if not self.restoreGeometry(self.preferences.geometry):
             self.setGeometry(self.screen().availableGeometry())
         self.reset_layout()
-        if self.preferences.layout:
-            self.restoreState(self.preferences.layout)
+        if self.preferences.layout and not self.restoreState(self.preferences.layout):
+            self.preferences.set_aside()
 
     def _draw_frame(self) -> None:
         if self._unloaded:  # one a frame, the visible ones first, so the window answers meanwhile
