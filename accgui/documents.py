@@ -13,6 +13,10 @@ from accgui.paths import write_atomically
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 40
+_MOST_REPEATED_BYTES = 2_000_000
+_NODE_BYTES = 10
+_LONGEST_WHOLE_NUMBER = 400
+_LONGEST_NAME = 200
 
 
 def _refuse_booleans(value: Any) -> Any:
@@ -39,8 +43,9 @@ Interval = Annotated[tuple[Number, Number], pydantic.AfterValidator(_check_order
 
 def unknown(what: str, name: object, choices: Iterable[str]) -> str:
     """The message for a wrong name, with the closest right one."""
+    name = str(name)[:_LONGEST_NAME]
     by_folded = {choice.casefold(): choice for choice in choices}
-    close = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
+    close = difflib.get_close_matches(name.casefold(), by_folded, n=1)
     if close:
         return f"unknown {what} '{name}'; did you mean '{by_folded[close[0]]}'?"
     return f"unknown {what} '{name}'; known: {', '.join(list(by_folded.values())[:20]) or 'none'}"
@@ -80,27 +85,37 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
+    def construct_yaml_int(self, node: yaml.ScalarNode) -> Any:
+        if len(node.value) > _LONGEST_WHOLE_NUMBER:  # 1:1:1:… is in base 60, and takes minutes
+            raise yaml.MarkedYAMLError(problem="a number is too long", problem_mark=node.start_mark)
+        return super().construct_yaml_int(node)
 
-def _check_expansion(content: bytes, max_nodes: int) -> None:
-    """Refuse deep nesting, and aliases that multiply into a huge document."""
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_yaml_int)
+
+
+def _check_expansion(content: bytes) -> None:
+    """Refuse deep nesting, and aliases that multiply into a huge document, or into huge text."""
+    most_repeated = _MOST_REPEATED_BYTES + len(content)
     anchored_sizes: dict[str | None, int] = {}
     open_blocks: list[tuple[str | None, int]] = []
-    nodes = 0
+    size = repeated = 0
     for event in yaml.parse(content, Loader=_Loader):
         if isinstance(event, yaml.AliasEvent):
-            nodes += anchored_sizes.get(event.anchor, max_nodes)
+            added = anchored_sizes.get(event.anchor, most_repeated + 1)
+            size, repeated = size + added, repeated + added
         elif isinstance(event, yaml.ScalarEvent):
-            nodes += 1
-            anchored_sizes[event.anchor] = 1
+            anchored_sizes[event.anchor] = _NODE_BYTES + len(event.value)
+            size += anchored_sizes[event.anchor]
         elif isinstance(event, yaml.CollectionStartEvent):
-            open_blocks.append((event.anchor, nodes))
-            nodes += 1
+            open_blocks.append((event.anchor, size))
+            size += _NODE_BYTES
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, nodes_before = open_blocks.pop()
-            anchored_sizes[anchor] = nodes - nodes_before
+            anchor, size_before = open_blocks.pop()
+            anchored_sizes[anchor] = size - size_before
         if len(open_blocks) > MAX_DEPTH:
             raise yaml.YAMLError(f"it is nested deeper than {MAX_DEPTH} levels")
-        if nodes > max_nodes:
+        if repeated > most_repeated:
             raise yaml.YAMLError("an alias is undefined, or aliases expand too far")
 
 
@@ -110,7 +125,7 @@ def read_yaml(path: Path, max_bytes: int = MAX_BYTES) -> dict[str, Any]:
         raise InputError(f"{path}: larger than the limit of {max_bytes / 1e6:g} MB")
     content = path.read_bytes()
     try:
-        _check_expansion(content, max_nodes=len(content) + 100_000)
+        _check_expansion(content)
         document = yaml.load(content, Loader=_Loader)  # noqa: S506 (a safe loader)
     except yaml.MarkedYAMLError as error:
         number = error.problem_mark.line if error.problem_mark else 0
@@ -119,6 +134,8 @@ def read_yaml(path: Path, max_bytes: int = MAX_BYTES) -> dict[str, Any]:
         raise InputError(f"{where}: not valid YAML: {error.problem}, in {line[:60]!r}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+    except (LookupError, AttributeError, TypeError, OverflowError):  # PyYAML lets these through
+        raise InputError(f"{path}: not valid YAML: a value does not fit its type") from None
     if not isinstance(document, dict):
         raise InputError(f"{path}: expected lines of the form 'key: value'")
     return document

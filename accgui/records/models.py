@@ -1,5 +1,6 @@
 """Trained models. Each is one safetensors file with its card inside, so opening it runs no code."""
 
+import contextlib
 import hashlib
 import logging
 import time
@@ -18,8 +19,10 @@ import safetensors.numpy
 
 from accgui.errors import InputError
 from accgui.paths import RESOURCES, home, set_aside, write_atomically
+from accgui.records.text import check_size
 
 FORMAT = 1
+MAX_BYTES = 1_000_000_000
 SUFFIX = ".safetensors"
 SHIPPED = 0
 """The version number of a model that comes with the package."""
@@ -67,20 +70,34 @@ def hash_data(*arrays: np.ndarray) -> str:
 
 def save_model(model: StoredModel, path: Path) -> None:
     weights = {name: np.asarray(array, order="C") for name, array in model.weights.items()}
-    write_atomically(path, safetensors.numpy.save(weights, {"card": model.card.model_dump_json()}))
+    card = model.card.model_dump_json()
+    as_read = safetensors.numpy.load(safetensors.numpy.save(weights))  # byte order may change
+    metadata = {"card": card, "checksum": _checksum(card, as_read)}
+    write_atomically(path, safetensors.numpy.save(weights, metadata))
+
+
+def _checksum(card: str, weights: Mapping[str, np.ndarray]) -> str:
+    names = sorted(weights)
+    text = "\n".join([card, *names]).encode()
+    return hash_data(np.frombuffer(text, np.uint8), *(weights[name] for name in names))
 
 
 def load_model(path: Path, kind: str | None = None) -> StoredModel:
     if not path.is_file():
         raise InputError(f"{path}: no such model file")
+    check_size(path, MAX_BYTES)
+    damaged = DamagedModelError(f"{path}: not an accgui model, or damaged")
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            card = Card.model_validate_json((file.metadata() or {}).get("card", ""))
+            metadata = file.metadata() or {}
+            card = Card.model_validate_json(metadata.get("card", ""))
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (safetensors.SafetensorError, pydantic.ValidationError):
-        raise DamagedModelError(f"{path}: not an accgui model, or damaged") from None
+    except (safetensors.SafetensorError, ValueError, TypeError, AttributeError):
+        raise damaged from None  # the last two are for a type that numpy lacks
     if card.format > FORMAT:
         raise InputError(f"{path} has format {card.format}: open it with a newer accgui")
+    if "checksum" in metadata and metadata["checksum"] != _checksum(metadata["card"], weights):
+        raise damaged
     if kind not in (None, card.kind):
         raise InputError(f"{path} is a model of kind '{card.kind}', and '{kind}' is needed")
     return StoredModel(card, weights)
@@ -131,12 +148,17 @@ class ModelStore:
     def load(self, name: str) -> StoredModel | None:
         """The version in use. A damaged one is set aside, and the one used before it returns."""
         while (number := self.in_use(name)) is not None:
+            path = self.path(name, number)
             try:
-                return load_model(self.path(name, number), self.kind)
+                return load_model(path, self.kind)
             except DamagedModelError as error:
                 if number == SHIPPED:
                     raise
-                log.error("%s. It was set aside as %s", error, set_aside(self.path(name, number)))
+                with contextlib.suppress(FileNotFoundError):
+                    log.error("%s. It was set aside as %s", error, set_aside(path))
+            except (InputError, FileNotFoundError):
+                if path.exists():  # else another process has just set it aside
+                    raise
         return None
 
     def _folder(self, name: str) -> Path:

@@ -14,6 +14,8 @@ from accgui.documents import unknown
 
 MAX_LENGTH = 4000
 MAX_DEPTH = 150
+MAX_COUNT = 1000
+MAX_TOTAL_LENGTH = 100_000
 
 _OPERATORS = {
     ast.Add: np.add,
@@ -107,6 +109,10 @@ class Formulas:
     """Named formulas, which may use one another."""
 
     def __init__(self, texts: Mapping[str, str]) -> None:
+        if len(texts) > MAX_COUNT or sum(map(len, texts.values())) > MAX_TOTAL_LENGTH:
+            raise ValueError(
+                f"formulas: more than {MAX_COUNT:,}, or longer than {MAX_TOTAL_LENGTH:,} characters"
+            )
         parsed = {}
         for name, text in texts.items():
             try:

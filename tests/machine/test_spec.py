@@ -2,7 +2,7 @@ import copy
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from accgui.documents import validate
@@ -78,3 +78,30 @@ def test_any_damage_is_accepted_or_named(data, junk):
         assert str(error).startswith("m.yaml: ")
     else:
         assert all(knob.limits[0] < knob.limits[1] for knob in spec.knobs.values())
+
+
+PIECES = [*"[]{},:-?|>'\"#\n\t ", "&a ", "*a ", "<<: ", "name: ", "1", "1:1", "2027-13-01", "\0"]
+TAGS = ["int", "float", "bool", "timestamp", "binary", "set", "map", "seq", "omap", "pairs"]
+yaml_like = st.lists(st.sampled_from([*PIECES, *(f"!!{tag} " for tag in TAGS)]), max_size=6)
+
+
+@settings(max_examples=300)
+@given(yaml_like.map("".join))
+@example("!!int ''")
+@example("!!bool x")
+@example("!!timestamp x")
+@example("!!set [a]")
+def test_any_text_is_read_or_named(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "any.yaml"
+    path.write_text(f"name: m\nbackend: epics\noptions:\n  key: {text}")
+    try:
+        assert load_machine(path).name == "m"
+    except InputError as error:
+        assert str(error).startswith(str(path))
+
+
+def test_thousands_of_knobs_may_share_their_settings_by_an_alias(tmp_path):
+    first = "  Q: &quad {channel: Q, limits: [-1, 1], max_step: 0.1, tolerance: 0.01, unit: A}\n"
+    others = "".join(f"  Q{n}: {{<<: *quad, channel: Q{n}}}\n" for n in range(5000))
+    (tmp_path / "m.yaml").write_text(HEAD + first + others)
+    assert load_machine(tmp_path / "m.yaml").knobs["Q4999"].max_step == 0.1

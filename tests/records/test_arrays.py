@@ -62,3 +62,15 @@ def test_a_damaged_file_is_named(tmp_path, suffix, content):
     (path := tmp_path / f"bad{suffix}").write_bytes(content)
     with pytest.raises(InputError, match=f"bad{suffix}: not a"):
         read_arrays(path)
+
+
+def test_large_packed_data_that_is_no_bomb_opens(tmp_path, monkeypatch):
+    monkeypatch.setattr("accgui.records.arrays._HARMLESS_BYTES", 0)
+    pulses = np.random.default_rng(0).integers(0, 4, (100, 256)).astype(float)
+    np.savez_compressed(tmp_path / "a.npz", pulses=pulses)
+    scipy.io.savemat(tmp_path / "a.mat", {"pulses": pulses, "text": "x"}, do_compression=True)
+    scipy.io.savemat(tmp_path / "b.mat", {"pulses": pulses}, format="4")
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("pulses", data=pulses, chunks=(1, 256), compression="gzip")
+    for path in tmp_path.iterdir():
+        np.testing.assert_equal(read_arrays(path), {"pulses": pulses})

@@ -2,9 +2,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import safetensors.numpy
 
 from accgui.errors import InputError
-from accgui.records.models import Card, ModelStore, StoredModel, load_model, save_model
+from accgui.paths import set_aside
+from accgui.records.models import (
+    Card,
+    DamagedModelError,
+    ModelStore,
+    StoredModel,
+    load_model,
+    save_model,
+)
 
 
 def model(seed, **card):
@@ -46,3 +55,33 @@ def test_a_newer_or_other_model_is_refused(tmp_path):
         load_model(tmp_path / "new")
     with pytest.raises(InputError, match="kind 'test', and 'rf' is needed"):
         load_model(tmp_path / "other", "rf")
+
+
+@pytest.mark.parametrize("where", [rb"seed\":1", np.float64(6).tobytes()], ids=["card", "weight"])
+def test_one_flipped_bit_is_noticed(tmp_path, where):
+    save_model(model(1), path := tmp_path / "model")
+    content = bytearray(path.read_bytes())
+    content[content.rindex(where) + len(where) - 1] ^= 2
+    path.write_bytes(content)
+    with pytest.raises(DamagedModelError):
+        load_model(path)
+
+
+def test_a_model_without_a_checksum_opens(tmp_path):
+    card = {"card": model(1).card.model_dump_json()}
+    safetensors.numpy.save_file({"w": np.ones(2)}, tmp_path / "model", card)
+    assert load_model(tmp_path / "model").card.seed == 1
+
+
+def test_two_readers_may_meet_the_same_damaged_version(monkeypatch):
+    store = ModelStore("test")
+    for seed in (1, 2):
+        store.use("a", store.add("a", model(seed)))
+    store.path("a", 2).write_bytes(b"cut")
+
+    def another_is_quicker(path):
+        set_aside(path)
+        return set_aside(path)
+
+    monkeypatch.setattr("accgui.records.models.set_aside", another_is_quicker)
+    assert store.load("a").card.seed == 1

@@ -1,12 +1,13 @@
 import copy
 import json
 import math
+import re
 from pathlib import Path
 
 import jsonschema
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from accgui import schemas
@@ -137,3 +138,18 @@ sums = st.recursive(
 @given(sums)
 def test_any_arithmetic_gives_its_value(example):
     assert Formula(example[0])({"a b": 7}) == example[1]
+
+
+WORDS = [*"+-*/^(),.`'[]=:@<e_ ", "a", "1", "9e99", "1j", "max", "sqrt", "if", "lambda", "\0", "é"]
+
+
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(WORDS), max_size=8).map("".join), st.floats())
+def test_any_text_is_refused_or_gives_a_number(text, value):
+    try:
+        formula = Formula(text)
+    except ValueError as error:
+        assert re.search("arithmetic|allowed|unknown function|cannot take", str(error))
+    else:
+        assert isinstance(formula(dict.fromkeys(formula.names, value)), float)

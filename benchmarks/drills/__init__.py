@@ -1,0 +1,1 @@
+"""Fault drills, and files made to exhaust a reader."""
