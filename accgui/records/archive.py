@@ -2,9 +2,10 @@
 
 import contextlib
 import json
+import logging
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,8 @@ _SUMMARIES = """
 """
 _MAX_ID = 2**63 - 1
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -64,8 +67,9 @@ class RunSummary:
 
 
 class Archive:
-    def __init__(self, path: Path | None = None) -> None:
-        self.database = Database(path or home() / "archive.sqlite", _MIGRATIONS)
+    def __init__(self, path: Path | None = None, tell: Callable[[str], object] = log.error) -> None:
+        """`tell` hears of a damaged file that was set aside."""
+        self.database = Database(path or home() / "archive.sqlite", _MIGRATIONS, tell)
         self.journal = WriteJournal(self.database)
 
     def close(self) -> None:

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import filelock
@@ -25,14 +25,16 @@ class StorageError(AccguiError):
 class Database:
     """`migrations[n]` is the SQL that takes format n to n + 1; format 0 is an empty file."""
 
-    def __init__(self, path: Path, migrations: list[str]) -> None:
+    def __init__(
+        self, path: Path, migrations: list[str], tell: Callable[[str], object] = log.error
+    ) -> None:
         self.path = path
         self.backlog = Backlog(path)
         # Checking every page is too slow for each start, so damage that is met leaves this file.
         self._suspicion = Path(f"{path}.suspect")
         with self._plain_errors(), filelock.FileLock(f"{path}.lock", _BUSY_TIMEOUT_S):
             if self._is_damaged():
-                log.error("%s is damaged, and was set aside as %s", path, self._set_aside().name)
+                tell(f"{path} is damaged, and was set aside as {self._set_aside().name}")
             self._suspicion.unlink(missing_ok=True)
             self._keep_open = self._prepare(migrations)
             self._inode = path.stat().st_ino

@@ -35,8 +35,9 @@ class Console(QObject):
 
     def __init__(self, routine: str | None = None) -> None:
         super().__init__()
-        self.archive = Archive()
         self.bridge = Bridge()
+        # Posted, as there is no window yet to show it.
+        self.archive = Archive(tell=lambda text: self.bridge.post(lambda: log.error("%s", text)))
         self.station: Station | None = None
         self.is_ready = False
         self.machine_source = ""

@@ -17,6 +17,7 @@ from typing import Any
 
 from accgui.errors import AccguiError, CancelledError, describe
 from accgui.workers.jobs import Progress, silent
+from accgui.workers.messages import Outbox, receive
 
 SPAWN = multiprocessing.get_context("spawn")
 _POLL_S = 0.05
@@ -47,9 +48,15 @@ def follow_parent() -> None:
     def exit_with_parent() -> None:
         if parent is not None:
             parent.join()
-            os._exit(1)
+            _exit_at_once()
 
     threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+def _exit_at_once() -> None:
+    if hasattr(os, "killpg") and os.getpgrp() == os.getpid():
+        os.killpg(0, signal.SIGKILL)  # a site's plugin, with the programs that it started
+    os._exit(1)
 
 
 def _portable(error: Exception) -> AccguiError:
@@ -74,7 +81,7 @@ class _Child:
 
 def _serve(pipe: Connection, target: str, args: tuple[Any, ...]) -> None:
     follow_parent()
-    hosted = None
+    outbox, hosted = Outbox(pipe), None
     with contextlib.suppress(EOFError, ConnectionError):
         with contextlib.suppress(Exception):  # tried again, and reported, on the first call
             hosted = pkgutil.resolve_name(target)(*args)
@@ -83,9 +90,10 @@ def _serve(pipe: Connection, target: str, args: tuple[Any, ...]) -> None:
             try:
                 if hosted is None:
                     hosted = pkgutil.resolve_name(target)(*args)
-                pipe.send(getattr(hosted, method)(*call_args))
+                outbox.send(getattr(hosted, method)(*call_args))
             except Exception as error:
-                pipe.send(_portable(error))
+                outbox.send(_portable(error))
+    _exit_at_once()  # the parent has gone
 
 
 class Worker:
@@ -158,7 +166,7 @@ class Worker:
         while not self._child.pipe.poll(_POLL_S) and time.monotonic() < deadline:
             check_patience()
         if self._child.pipe.poll():
-            self._child.pipe.recv()
+            receive(self._child.pipe)
         else:
             self.kill()
             self._child = self._spawn()
@@ -167,23 +175,24 @@ class Worker:
         while not self._child.pipe.poll(_POLL_S):
             check_patience()
         self._reply_is_owed = False
-        return self._child.pipe.recv()
+        return receive(self._child.pipe)
 
 
 def _run_once(pipe: Connection, target: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
     follow_parent()
     if hasattr(os, "nice"):
         os.nice(_BACKGROUND_NICENESS)
+    outbox = Outbox(pipe)
 
     def progress(share: float, step: str) -> None:
         if pipe.poll():
             raise CancelledError("cancelled")
-        pipe.send(("progress", (share, step)))
+        outbox.send(("progress", (share, step)))
 
     try:
-        pipe.send(("result", pkgutil.resolve_name(target)(*args, progress=progress, **kwargs)))
+        outbox.send(("result", pkgutil.resolve_name(target)(*args, progress=progress, **kwargs)))
     except Exception as error:
-        pipe.send(("error", _portable(error)))
+        outbox.send(("error", _portable(error)))
 
 
 def run_in_process(target: str, *args: Any, progress: Progress = silent, **kwargs: Any) -> Any:
@@ -194,7 +203,7 @@ def run_in_process(target: str, *args: Any, progress: Progress = silent, **kwarg
         while True:
             progress(*latest)
             if child.pipe.poll(_POLL_S):
-                kind, content = child.pipe.recv()
+                kind, content = receive(child.pipe)
                 if kind == "result":
                     return content
                 if kind == "error":

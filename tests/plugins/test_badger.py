@@ -1,5 +1,8 @@
 import json
+import subprocess
+import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -8,6 +11,10 @@ import yaml
 from accgui.errors import InputError, MachineError
 from accgui.machine import MachineSpec, State, Station
 from accgui.records.archive import Archive
+from accgui.records.runs import Ending
+from accgui.tuning.routine import parse_routine
+from accgui.tuning.run import Run
+from accgui.tuning.state import Phase
 from tests.support.badger_site import write_site
 from tests.support.bench import ROUTINE
 from tests.support.commands import accgui, wait_until
@@ -103,3 +110,46 @@ def test_a_plugin_for_badger_0_is_refused(tmp_path):
     station = connect(tmp_path, "def list_vars(): return []")
     with pytest.raises(InputError, match="Badger 0"), station:
         pass
+
+
+def test_a_plugin_that_writes_in_order_to_measure_recovers_from_a_hold(tmp_path, advisor):
+    dark = tmp_path / "dark"
+    screen = f"""
+        def get_observables(self, names):
+            import os
+            self.interface.set_value("SCREEN", "in")
+            return {{"size": None if os.path.exists({str(dark)!r}) else 1}}
+    """
+    dark.touch()
+    with connect(tmp_path, screen) as station, ThreadPoolExecutor(1) as thread:
+        station.gate.arm()
+        routine = parse_routine(ROUTINE | {"budget": 1, "hold_limit": 20}, "r")
+        run = Run(routine, station, Archive(), advisor)
+        result = thread.submit(run.execute)
+        wait_until(lambda: run.state.phase is Phase.HOLDING)
+        dark.unlink()
+        record = result.result().record
+    assert (record.ending, record.column("size")) == (Ending.FINISHED, [1])
+    assert "Recovered" in [mark.text for mark in record.marks]
+    assert {channel for channel, _ in writes(tmp_path)} == {"SCREEN"}
+
+
+def test_a_plugins_programs_die_with_a_killed_console(tmp_path):
+    ramp = """
+        def reset_environment(self):
+            import subprocess
+            print(subprocess.Popen(["sleep", "100"]).pid, flush=True)
+    """
+    console = f"""
+import sys
+from accgui.machine import MachineSpec, Station
+from accgui.records.archive import Archive
+station = Station(MachineSpec.model_validate({write_site(tmp_path, ramp)!r}), Archive().journal)
+station.site_code.begin_run()
+sys.stdin.read()
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", console], **pipes) as parent:
+        program = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+    wait_until(lambda: not program.is_running() or program.status() == psutil.STATUS_ZOMBIE)

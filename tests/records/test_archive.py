@@ -108,6 +108,63 @@ def test_a_damaged_archive_is_set_aside(home, caplog):
     assert "set aside" in caplog.text
 
 
+def test_damage_deep_in_an_archive_is_named_and_then_set_aside(home, caplog):
+    with contextlib.closing(Archive()) as archive:
+        run_id = archive.add_run(RUN).id
+        with archive.database.transaction() as sql:
+            (page,) = sql.execute("SELECT rootpage FROM sqlite_master WHERE name='runs'").fetchone()
+    with (home / "archive.sqlite").open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"junk" * 1024)
+    damaged = (home / "archive.sqlite").read_bytes()
+    with contextlib.closing(Archive()) as first:
+        with pytest.raises(StorageError, match="damaged: restart accgui"):
+            first.run(run_id)
+        with contextlib.closing(Archive()) as second:
+            assert "set aside" in caplog.text and second.add_run(RUN).id == run_id
+            with pytest.raises(StorageError, match="was set aside"):
+                first.annotate(run_id, name="meant for the damaged one")
+            first.close()
+            assert second.run(run_id).name == RUN.name
+    assert (home / "archive.sqlite.damaged-1").read_bytes() == damaged
+
+
+def test_a_sound_archive_under_suspicion_is_kept(archive, home):
+    run_id = archive.add_run(RUN).id
+    (home / "archive.sqlite.suspect").touch()
+    with contextlib.closing(Archive()) as second:
+        assert second.run(run_id).name == RUN.name
+
+
+def test_a_run_that_is_just_beginning_is_not_taken_for_interrupted(archive, monkeypatch):
+    in_use, found = archive.in_use, []
+    with contextlib.closing(Archive()) as other:
+        look = other.find_interrupted
+        monkeypatch.setattr(archive, "in_use", lambda key: (found.extend(look()), in_use(key))[1])
+        with archive.live_run(RUN) as stored:
+            assert found + look() == []
+            with pytest.raises(InputError, match="another console"), other.live_run(stored):
+                pass
+
+
+def test_an_outcome_that_a_full_disk_refused_is_stored_before_the_exit(archive):
+    script = """
+import resource
+from accgui.records.archive import Archive
+from accgui.records.journal import Write
+
+journal = Archive().journal
+(key,) = journal.announce([Write("m", "Q1", "PV", 0, 1, "me", "test")])
+usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+resource.setrlimit(resource.RLIMIT_FSIZE, (0, usual[1]))
+journal.settle({key: ("confirmed", 1)})
+resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    assert b"cannot be written" in done.stderr
+    assert [write.outcome for write in archive.journal.writes()] == ["confirmed"]
+
+
 def test_an_older_format_is_migrated_and_a_newer_left_alone(tmp_path):
     path = tmp_path / "data.sqlite"
     steps = ["CREATE TABLE t (a); INSERT INTO t VALUES (1)", "ALTER TABLE t ADD b DEFAULT 2"]
