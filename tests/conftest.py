@@ -28,6 +28,7 @@ pytest_plugins = ["tests.support.windows", "tests.support.iocs", "tests.support.
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("ACCGUI_HOME", str(folder))
-    monkeypatch.setenv("TMPDIR", str(folder))  # where armed channels are claimed
+    monkeypatch.setenv("ACCGUI_CLAIMS", str(folder))  # else parallel tests could not all arm
+    monkeypatch.setenv("TMPDIR", str(folder))
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     return folder

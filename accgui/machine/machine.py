@@ -16,6 +16,7 @@ Setting = dict[str, float]
 
 POLL_S = 0.01
 _SLOWEST_SCAN_S = 2.5
+_GAPS_KEPT = 5
 
 
 class KnobLostError(MachineError):
@@ -88,7 +89,7 @@ class Machine:
         self._permit_channels = {permit.channel for permit in spec.permits.values()}
         self._last_travels: dict[str, Travel] = {}
         self._last_permits: dict[str, Reading] = {}
-        self._permit_periods_s: dict[str, float] = {}
+        self._shortest_gaps_s: dict[str, list[float]] = {}
         self.measures_on_demand = isinstance(backend, RunsSiteCode)
         """Each read of a reading is a new measurement, so none is taken without need."""
         self.console_permits: dict[str, Callable[[], str]] = {}
@@ -146,7 +147,8 @@ class Machine:
 
         Such a permit shows a move only at its next scan, so a ramp must not outrun it.
         """
-        periods_s = dict(self._permit_periods_s)
+        # Not the very shortest gap between stamps, which a step of the IOC's clock may have made.
+        periods_s = {channel: max(gaps) for channel, gaps in dict(self._shortest_gaps_s).items()}
         patience_s = min(self.spec.timeout, 1.5 * max(periods_s.values(), default=0))
         deadline = time.monotonic() + patience_s
         stamps = {channel: reading.stamp for channel, reading in self.read(periods_s).items()}
@@ -214,8 +216,8 @@ class Machine:
         """A new stamp on the same value means that the permit is scanned, not sent on change."""
         last, self._last_permits[channel] = self._last_permits.get(channel, reading), reading
         if last.value == reading.value and 0 < reading.stamp - last.stamp <= _SLOWEST_SCAN_S:
-            known_s = self._permit_periods_s.get(channel, math.inf)
-            self._permit_periods_s[channel] = min(known_s, reading.stamp - last.stamp)
+            gaps_s = [*self._shortest_gaps_s.get(channel, ()), reading.stamp - last.stamp]
+            self._shortest_gaps_s[channel] = sorted(gaps_s)[:_GAPS_KEPT]
 
 
 def require_usable(name: str, spec: ReadingSpec, reading: Reading) -> Reading:

@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -11,13 +12,19 @@ from accgui.machine import (
     GateBusyError,
     GateClosedError,
     HoldError,
+    Machine,
+    MachineSpec,
     OutsideChangeError,
+    Reading,
     State,
+    Station,
     Travel,
 )
+from accgui.machine.claims import claim
 from accgui.machine.spec import KnobSpec
+from accgui.machine.survey import survey
 from accgui.records.archive import Archive
-from tests.support.bench import Bench
+from tests.support.bench import MACHINE, Bench
 from tests.support.commands import wait_until
 
 
@@ -135,6 +142,16 @@ def test_only_a_restore_moves_without_the_permits(bench):
     assert bench.station.move({"a": -4}, "restore", is_restore=True) == {"a": -4}
 
 
+def test_a_step_of_the_iocs_clock_does_not_cut_short_the_wait_for_a_permits_scan():
+    stamps = [1, 2, 2.000001, 3, 3, 3, 3, 4]
+    backend = SimpleNamespace(read=lambda channels: [Reading(1, stamps.pop(0))])
+    machine = Machine(MachineSpec.model_validate(MACHINE | {"timeout": 60}), backend)
+    for _ in range(4):
+        machine.require_permits()
+    machine.next_permit_scan()()
+    assert stamps == []
+
+
 def test_losing_a_knob_disarms_an_idle_console(bench):
     bench.backend.states["C"] = State.SILENT
     wait_until(lambda: not bench.gate.is_armed)
@@ -150,6 +167,25 @@ def test_two_consoles_cannot_arm_the_same_channel(bench):
     bench.gate.disarm("test")
     second.gate.arm(["b"])
     assert second.gate.armed_knobs == {"b"}
+
+
+def test_another_spelling_of_an_armed_channel_is_refused_too():
+    with claim(["Q1", "pva://Q1"]), pytest.raises(MachineError, match="armed by another"):
+        claim(["pva://Q1.VAL"])
+
+
+def test_a_permit_may_be_named_like_a_reading(bench):
+    document = MACHINE | {"permits": {"size": {"channel": "BEAM", "above": 0.5}}}
+    bench.gate.disarm("test")
+    spec = MachineSpec.model_validate(document)
+    with Station(spec, bench.archive.journal, bench.backend) as station:
+        station.gate.arm()
+        assert station.monitor["size"].value == 14
+        assert [row.channel for row in survey(station) if row.name == "size"] == ["SIZE", "BEAM"]
+        assert station.move({"b": 1}, "test") == {"b": 1}
+        bench.backend.outputs["BEAM"] = lambda: 0
+        with pytest.raises(HoldError, match=r"permit size \(BEAM\) is not met"):
+            station.move({"b": 2}, "test")
 
 
 class AnyUseOfTheGate(RuleBasedStateMachine):
@@ -193,9 +229,11 @@ class AnyUseOfTheGate(RuleBasedStateMachine):
 
     @rule(a=st.floats(-11, 11), b=st.floats(-10, 10) | st.floats())
     def move(self, a, b):
+        is_allowed = max(abs(a), abs(self.bench.position["a"])) <= self.limit and abs(b) <= 10
         try:
             reached = self.bench.station.move({"a": a, "b": b}, "test")
         except MachineError:
+            assert not (is_allowed and self.is_armed)  # a gate that refused all would be safe too
             return
         assert reached == self.bench.position == pytest.approx({"a": a, "b": b})
 
