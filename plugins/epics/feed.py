@@ -34,13 +34,12 @@ class EpicsFeed:
         self._subscriptions: dict[str, Any] = {}
         ca.flush_io()
         self._pva_connected = {name: False for name in channels if name.startswith(PVA)}
-        self._pva_handles: list[Any] = []
+        self._pva = None
         if self._pva_connected:
-            from accgui.plugins.epics.pv_access import subscribe  # opens sockets of its own
+            from accgui.plugins.epics.pv_access import ArraySubscriptions  # opens sockets
 
-            watch, context = subscribe(addresses, self._receive_pva)
             names = [name.removeprefix(PVA) for name in self._pva_connected]
-            self._pva_handles = [context, *map(watch, names)]
+            self._pva = ArraySubscriptions(addresses, names, self._receive_pva)
 
     def take(self) -> list[ArrayUpdate]:
         self._subscribe_to_new_connections()
@@ -62,8 +61,9 @@ class EpicsFeed:
         while self._subscriptions:
             ca.clear_subscription(self._subscriptions.popitem()[1][2])
         self._chids = {}
-        while self._pva_handles:
-            self._pva_handles.pop().close()
+        if self._pva:
+            self._pva.close()
+            self._pva = None
 
     def _subscribe_to_new_connections(self) -> None:
         """Subscribing needs the channel's type. After that, it survives reconnections."""

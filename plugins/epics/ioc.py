@@ -18,9 +18,11 @@ from accgui.machine import MachineSpec
 from accgui.machine.backend import Backend, HasFaults, HasWaveforms, open_backend
 from accgui.machine.waveforms import Feed
 from accgui.plugins.epics.records import PVA
+from accgui.plugins.simulator.faults import Fault
 from accgui.plugins.simulator.feed import pulses_per_array
 
 SHOT_PERIOD_S = 0.04
+OUTAGE_S = 5.0
 _ARRAY_POLL_S = 0.004
 _RECORD_NAME = re.compile(r"[\w:;<>\[\]+-]{1,60}", re.ASCII)
 
@@ -69,7 +71,8 @@ def serve(
         threading.Thread(target=ioc.publish_arrays, daemon=True).start()
         on_ready(client_spec(served, interface))
         while True:
-            time.sleep(SHOT_PERIOD_S)
+            if ioc.outage_wanted.wait(SHOT_PERIOD_S):
+                ioc.drop_off_the_network()
             ioc.publish_shot()
 
 
@@ -136,14 +139,21 @@ class _Ioc:
                 self._arrays[channel] = builder.WaveformOut(
                     channel, length=length, datatype=np.float32, always_update=True
                 )
-        for fault in simulator.fault_labels():
-            builder.boolOut(
+        self.outage_wanted = threading.Event()
+        self._faults = {
+            fault: builder.boolOut(
                 f"{prefix}FAULT:{fault.upper().replace(' ', '_')}",
                 initial_value=False,
-                on_update=functools.partial(simulator.set_fault, fault),
+                on_update=(
+                    self._want_outage
+                    if fault == Fault.DISCONNECT
+                    else functools.partial(simulator.set_fault, fault)
+                ),
                 ZNAM="off",
                 ONAM="on",
             )
+            for fault in simulator.fault_labels()
+        }
         self._feed: Feed = simulator.feed_opener()(list(self._arrays))
         with _banner_to_stderr():
             builder.LoadDatabase()
@@ -165,6 +175,21 @@ class _Ioc:
             for update in self._feed.take():
                 self._arrays[update.channel].set(update.values)
             time.sleep(_ARRAY_POLL_S)
+
+    def drop_off_the_network(self) -> None:
+        """It ends by itself, since no client can reach the record to end it."""
+        from epicscorelibs.ioc import dbCore
+
+        with _banner_to_stderr():
+            dbCore.iocPause()
+            time.sleep(OUTAGE_S)
+            self.outage_wanted.clear()
+            dbCore.iocRun()
+        self._faults[Fault.DISCONNECT].set(False)
+
+    def _want_outage(self, is_wanted: bool) -> None:
+        if is_wanted:
+            self.outage_wanted.set()
 
 
 def _ascii(unit: str) -> str:

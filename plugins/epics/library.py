@@ -28,7 +28,8 @@ def start(addresses: list[str]) -> None:
     with _starting:
         if _searching is None:
             if addresses:
-                os.environ["EPICS_CA_ADDR_LIST"] = " ".join(addresses)
+                # Without its port, an address that is also a beacon's is warned of as a duplicate.
+                os.environ["EPICS_CA_ADDR_LIST"] = " ".join(sorted(wanted))
                 os.environ["EPICS_CA_AUTO_ADDR_LIST"] = "NO"
             attach_thread()
             ca.disable_ca_messages()

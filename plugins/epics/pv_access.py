@@ -34,23 +34,49 @@ def _stamp(value: Any) -> float:
     )
 
 
-def subscribe(
-    addresses: list[str], receive: Callable[[str, Any, float], None]
-) -> tuple[Callable[[str], Any], Context]:
-    """A function that subscribes to an array channel. `receive` gets None on a disconnect."""
-    context = Context("pva", conf=_configuration(addresses), nt=False)
+class ArraySubscriptions:
+    """Calls `receive(channel, array, stamp)` in a thread of its own; with None on a disconnect.
 
-    def watch(name: str) -> Any:
-        def on_update(update: Any) -> None:  # an exception here would close the subscription
-            if isinstance(update, Exception):
-                receive(name, None, 0.0)
-            else:
-                array = update.get("value")
-                receive(name, () if array is None else array, _stamp(update))
+    p4p's own callback threads drop for good a subscription whose first update comes while it is
+    still being made. Here its callbacks only wake the thread, which begins once all are made.
+    """
 
-        return context.monitor(name, on_update, "record[queueSize=256]", notify_disconnect=True)
+    def __init__(
+        self, addresses: list[str], names: list[str], receive: Callable[[str, Any, float], None]
+    ) -> None:
+        self._context = Context("pva", conf=_configuration(addresses), nt=False)
+        self._receive = receive
+        self._has_news, self._is_closed = threading.Event(), False
+        self._subscriptions = {
+            name: raw.Context.monitor(
+                self._context, name, self._has_news.set, "record[queueSize=256]"
+            )
+            for name in names
+        }
+        self._thread = threading.Thread(target=self._deliver, name="pvAccess arrays", daemon=True)
+        self._thread.start()
 
-    return watch, context
+    def close(self) -> None:
+        self._is_closed = True
+        self._has_news.set()
+        self._thread.join()
+        for subscription in self._subscriptions.values():
+            subscription.close()
+        self._context.close()
+
+    def _deliver(self) -> None:
+        while not self._is_closed:
+            self._has_news.wait()
+            self._has_news.clear()
+            for name, subscription in self._subscriptions.items():
+                if (update := subscription.pop()) is None:
+                    continue
+                self._has_news.set()  # p4p calls back only when a queue stops being empty
+                if isinstance(update, Exception):
+                    self._receive(name, None, 0.0)
+                else:
+                    array = update.get("value")
+                    self._receive(name, () if array is None else array, _stamp(update))
 
 
 class PvAccess:

@@ -1,5 +1,6 @@
 """How EPICS really behaves, against a real IOC, over both protocols."""
 
+import contextlib
 import signal
 import threading
 
@@ -124,3 +125,25 @@ def test_an_ioc_that_dies_mid_put_disarms_and_gets_no_write_when_it_returns(ioc,
     wait_until(lambda: station.monitor["slow"].is_usable)
     assert not station.gate.is_armed
     assert ioc.writes == [("SLOW", 1)]
+
+
+def test_an_array_that_arrives_while_it_is_being_subscribed_to_is_not_lost(ioc, monkeypatch):
+    from p4p.client import raw
+
+    from accgui.plugins.epics.feed import EpicsFeed
+
+    monitor = raw.Context.monitor
+
+    def return_after_the_first_update(context, name, handler, *arguments, **options):
+        arrived = threading.Event()
+        made = monitor(context, name, lambda: (handler(), arrived.set()), *arguments, **options)
+        arrived.wait()
+        return made
+
+    monkeypatch.setattr(raw.Context, "monitor", return_after_the_first_update)
+    channel = f"pva://{ioc.prefix}ARRAY"
+    with contextlib.closing(EpicsFeed([], [channel])) as feed:
+        assert wait_until(feed.take)[0].values.tolist() == [1, 2, 3]
+        assert feed.is_connected(channel)
+        ioc.process.kill()
+        wait_until(lambda: not feed.is_connected(channel))
