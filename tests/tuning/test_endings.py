@@ -9,6 +9,7 @@ from accgui.errors import InputError
 from accgui.machine import ChannelInfo, GateClosedError, Reading, State
 from accgui.records.runs import Ending, Status
 from accgui.tuning.state import Phase
+from accgui.workers import WorkerError
 from tests.support.commands import wait_until
 
 FAR = {"points": [{"a": 8, "b": 4}]}
@@ -259,3 +260,95 @@ def test_a_retreat_takes_back_a_knob_that_joined_mid_run(bench):
         1, lambda: (run.controls.edit(variables=ranges), run.controls.try_point({"c": 5}))
     )
     assert statuses(run.execute())[2] is Status.LOST_BEAM
+
+
+def test_drive_limits_are_read_once_for_each_step(bench):
+    describe, looks = bench.backend.describe, []
+    bench.backend.describe = lambda channels: (looks.append(channels), describe(channels))[1]
+    bench.run(budget=4, finish="stay", initial={"points": [{"b": b} for b in (1, 2, 3)]}).execute()
+    assert len(looks) == 1 + len(bench.writes) == 4  # and once as the run opens
+
+
+def test_drive_limits_lowered_during_a_ramp_end_the_run(bench):
+    bench.on_write(1, lambda: bench.backend.infos.update(A=ChannelInfo((-3, 3))))
+    record = bench.run(initial={"points": [{"a": 8}]}).execute().record
+    assert record.ending is Ending.FAILED and bench.position["a"] == 2
+
+
+@pytest.mark.parametrize("trips_the_permit", [False, True])
+@pytest.mark.parametrize("step", [1, 2], ids=["on the way", "at the end"])
+def test_a_critical_constraint_during_the_finishing_move_restores_the_start(
+    bench, step, trips_the_permit
+):
+    def lose_beam_here():
+        here = bench.position["a"]
+        bench.backend.outputs["LOSS"] = lambda: 9 * (bench.position["a"] == here)
+        bench.backend.outputs["BEAM"] = lambda: not trips_the_permit
+
+    bench.backend.setpoints["A"] = -1
+    bench.backend.outputs["LOSS"] = lambda: 0
+    bench.backend.outputs["SIZE"] = lambda: 1 if bench.position["a"] == 1 else 50
+    bench.on_write(3 + step, lose_beam_here)
+    points = {"points": [{"a": 1}, {"a": 5}]}
+    record = bench.run(budget=3, initial=points, **CRITICAL).execute().record
+    reasons = [write.why.partition(":")[0] for write in bench.archive.journal.writes()[3:]]
+    assert reasons == ["finishing move"] * step + ["restore the start"] * (3 - step)
+    assert bench.position["a"] == -1 and not bench.gate.is_armed
+    assert record.ending is Ending.FAILED and len(record.evaluations) == 3
+
+
+def refuse_stores(archive, *tables):
+    """Returns the function that ends the refusal."""
+
+    def run(statements):
+        with archive.database.transaction() as sql:
+            sql.executescript("".join(statements))
+
+    refusal = "BEGIN SELECT RAISE(FAIL, 'disk full'); END;"
+    run(f"CREATE TRIGGER no_{table} BEFORE INSERT ON {table} {refusal}" for table in tables)
+    return lambda: run(f"DROP TRIGGER no_{table};" for table in tables)
+
+
+def test_a_row_that_a_full_disk_refused_ends_the_run_and_is_stored_later(bench, caplog):
+    make_room = refuse_stores(bench.archive, "evaluations")
+    record = bench.run().execute().record
+    assert (record.ending, len(record.evaluations)) == (Ending.FAILED, 1)
+    assert "disk full" in record.reason and bench.writes == [] and not bench.gate.is_armed
+    assert "is kept while accgui is open" in caplog.text
+    assert bench.archive.find_interrupted() == []
+    make_room()
+    wait_until(lambda: bench.archive.run(record.id) == record)
+
+
+def test_a_full_disk_does_not_hide_a_critical_constraint(bench):
+    undo = []
+    bench.on_write(4, lambda: undo.append(refuse_stores(bench.archive, "evaluations", "writes")))
+    record = bench.run(initial=FAR, **CRITICAL).execute().record
+    assert record.reason.startswith("critical constraint loss is 4")
+    assert "not restored: a write could not be journalled" in record.reason
+    undo[0]()
+    wait_until(lambda: bench.archive.run(record.id) == record)
+
+
+def test_a_row_is_stored_before_it_is_shown(bench):
+    run, update_run, shown = bench.run(budget=2), bench.archive.update_run, []
+
+    def spy(record, stored):
+        if len(record.evaluations) > len(stored.evaluations):
+            shown.append(len(run.state.record.evaluations))
+        update_run(record, stored)
+
+    bench.archive.update_run = spy
+    run.execute()
+    assert shown == [0, 1]
+
+
+def test_a_tuner_that_dies_as_the_run_begins_is_restarted(bench, monkeypatch):
+    deaths = [WorkerError("The tuner stopped unexpectedly")]
+
+    def check(*arguments):
+        if deaths:
+            raise deaths.pop()
+
+    monkeypatch.setattr(bench.advisor, "check", check)
+    assert bench.run(budget=1).execute().record.ending is Ending.FINISHED
