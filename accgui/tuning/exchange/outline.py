@@ -95,12 +95,13 @@ class Outline:
         failed = sum(not row.is_measured for row in record.evaluations)
         count = counted(len(record.evaluations), "evaluation")
         ending = f"{record.ending}: {record.reason}" if record.reason else record.ending
+        says_it_all = record.ending is Ending.IMPORTED or record.reason.startswith(record.ending)
         parts = [
             f"Run {record.id}",
             record.machine,
             local_time(record.started),
             f"{count}, {failed} without a measurement" if failed else count,
-            record.reason if record.ending is Ending.IMPORTED else ending,
+            record.reason if says_it_all else ending,
         ]
         return " · ".join(filter(None, parts))
 
