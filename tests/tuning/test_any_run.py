@@ -21,14 +21,15 @@ from accgui.workers import WorkerError
 from tests.support.bench import Bench
 
 CRITICAL = {"constraints": {"loss": ["LESS_THAN", 5]}, "critical": ["loss"]}
-STEPS = st.integers(0, 40)
+STEPS = st.sampled_from(["journalled", "measuring", "journalled"]) | st.integers(0, 60)
+"""How far the run goes on: to a place, or by a number of steps."""
 
 
 class Lockstep:
     """The run's thread goes only as far as it is let, on its own clock, so a failure replays."""
 
     def __init__(self, work):
-        self.now_s, self.is_done, self._steps_left = 0.0, False, 0
+        self.now_s, self.is_done, self._steps_left, self._goal = 0.0, False, 0, None
         self._may_go, self._has_halted = threading.Semaphore(0), threading.Semaphore(0)
         self._thread = threading.Thread(target=self._work, args=(work,), daemon=True)
         self._thread.start()
@@ -41,12 +42,12 @@ class Lockstep:
             self.is_done = True
             self._has_halted.release()
 
-    def step(self, seconds=0.001):
+    def step(self, seconds=0.001, place=""):
         """A place where the run may be halted."""
         if threading.current_thread() is self._thread:
             self.now_s += seconds
             self._steps_left -= 1
-            if self._steps_left <= 0:
+            if self._steps_left <= 0 or place == self._goal:
                 self._has_halted.release()
                 self._may_go.acquire()
 
@@ -55,7 +56,7 @@ class Lockstep:
 
     def advance(self, steps):
         if steps and not self.is_done:
-            self._steps_left = steps
+            self._steps_left, self._goal = (60, steps) if isinstance(steps, str) else (steps, None)
             self._may_go.release()
             self._has_halted.acquire()
 
@@ -72,7 +73,8 @@ class WildTuner:
     def suggest(self, question, cancelled):
         if self._rng.random() < 0.05:
             raise WorkerError("the tuner died")
-        choices = [self._rng.uniform(-12, 12) for _ in range(40)] + [math.inf, math.nan]
+        choices = [self._rng.uniform(-8, 8) for _ in range(25)]
+        choices += [-9, 9] * 6 + [12, math.inf, math.nan]
         return Suggestion({name: self._rng.choice(choices) for name in "ab"})
 
     def assess(self, question, cancelled):
@@ -103,8 +105,13 @@ class AnyRun(RuleBasedStateMachine):
         backend.after_write = self.check_write
         backend.read, backend.describe = map(lockstep.before, (backend.read, backend.describe))
         announce = self.unless_full(archive.journal.announce)
-        archive.journal.announce = lambda writes: (announce(writes), lockstep.step())[0]
+        archive.journal.announce = lambda writes: (
+            announce(writes),
+            lockstep.step(place="journalled"),
+        )[0]
         archive.update_run = self.unless_full(archive.update_run)
+        size = backend.outputs["SIZE"]
+        backend.outputs["SIZE"] = lambda: (lockstep.step(place="measuring"), size())[1]
         wait = controls.wait
         controls.wait = lambda seconds=0: (seconds and lockstep.step(seconds), wait())[1]
         self.run._driver._meter._wait = controls.wait
@@ -113,7 +120,8 @@ class AnyRun(RuleBasedStateMachine):
         self.patches = [mock.patch(f"accgui.{module}.time", clock) for module in modules]
         self.patches.append(mock.patch.object(archive.database.backlog, "add"))
         self.backlog = [patch.start() for patch in self.patches][-1]
-        lockstep.advance(5 + steps)
+        lockstep.advance(5)
+        lockstep.advance(steps)
 
     def execute(self):
         try:
@@ -140,7 +148,10 @@ class AnyRun(RuleBasedStateMachine):
         is_going_back = why.startswith(("retreat", "restore the start"))
         is_hand_known = self.turned_to is None or self.untold["hand"] > 1
         broken = {
-            "over a knob turned by hand": entry.before != before and is_hand_known,
+            "over a knob turned by hand": (
+                entry.before != self.run.state.here[entry.knob]
+                or (entry.before != before and is_hand_known)
+            ),
             "after Stop": self.is_stopped,
             "during a pause": self.is_paused,
             "outside the limits": not abs(to) <= 10,
@@ -163,7 +174,7 @@ class AnyRun(RuleBasedStateMachine):
     def go_on(self, steps):
         self.lockstep.advance(steps)
 
-    @rule(arms_again=st.booleans(), steps=STEPS, wait=st.integers(0, 150))
+    @rule(arms_again=st.booleans(), steps=STEPS, wait=STEPS)
     def stop(self, arms_again, steps, wait):
         self.lockstep.advance(wait)
         self.bench.gate.disarm("Stop")
@@ -241,7 +252,8 @@ class AnyRun(RuleBasedStateMachine):
         if not hasattr(self, "lockstep"):
             return
         try:
-            self.stop(arms_again=False, steps=10, wait=0)
+            self.lockstep.advance(60)
+            self.stop(arms_again=False, steps=20, wait="journalled")
             self.check_the_end()
         finally:
             for patch in self.patches:
@@ -266,4 +278,4 @@ class AnyRun(RuleBasedStateMachine):
 
 
 TestAnyRun = AnyRun.TestCase
-TestAnyRun.settings = settings(max_examples=60, stateful_step_count=12)
+TestAnyRun.settings = settings(max_examples=80, stateful_step_count=8)
