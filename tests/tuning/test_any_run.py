@@ -21,7 +21,7 @@ from accgui.workers import WorkerError
 from tests.support.bench import Bench
 
 CRITICAL = {"constraints": {"loss": ["LESS_THAN", 5]}, "critical": ["loss"]}
-STEPS = st.sampled_from(["journalled", "measuring", "journalled"]) | st.integers(0, 60)
+STEPS = st.sampled_from(["journalled", "measuring", "about to move"]) | st.integers(0, 60)
 """How far the run goes on: to a place, or by a number of steps."""
 
 
@@ -51,8 +51,8 @@ class Lockstep:
                 self._has_halted.release()
                 self._may_go.acquire()
 
-    def before(self, call):
-        return lambda *arguments: (self.step(), call(*arguments))[1]
+    def before(self, call, place=""):
+        return lambda *arguments: (self.step(place=place), call(*arguments))[1]
 
     def advance(self, steps):
         if steps and not self.is_done:
@@ -103,15 +103,15 @@ class AnyRun(RuleBasedStateMachine):
         self.lockstep = lockstep = Lockstep(self.execute)
         backend, controls, archive = bench.backend, self.run.controls, bench.archive
         backend.after_write = self.check_write
-        backend.read, backend.describe = map(lockstep.before, (backend.read, backend.describe))
+        backend.read = lockstep.before(backend.read)
+        backend.describe = lockstep.before(backend.describe, "about to move")
         announce = self.unless_full(archive.journal.announce)
         archive.journal.announce = lambda writes: (
             announce(writes),
             lockstep.step(place="journalled"),
         )[0]
         archive.update_run = self.unless_full(archive.update_run)
-        size = backend.outputs["SIZE"]
-        backend.outputs["SIZE"] = lambda: (lockstep.step(place="measuring"), size())[1]
+        backend.outputs["SIZE"] = lockstep.before(backend.outputs["SIZE"], "measuring")
         wait = controls.wait
         controls.wait = lambda seconds=0: (seconds and lockstep.step(seconds), wait())[1]
         self.run._driver._meter._wait = controls.wait
@@ -224,8 +224,9 @@ class AnyRun(RuleBasedStateMachine):
         self.lockstep.advance(steps)
         self.bench.backend.states.clear()
 
-    @rule(to=st.integers(-4, 4), steps=STEPS)
-    def turn_a_knob_by_hand(self, to, steps):
+    @rule(to=st.integers(-4, 4), steps=STEPS, wait=STEPS)
+    def turn_a_knob_by_hand(self, to, steps, wait):
+        self.lockstep.advance(wait)
         self.bench.backend.setpoints["A"] = self.turned_to = float(to)
         self.untold["hand"] = 0
         self.lockstep.advance(steps)
