@@ -6,12 +6,13 @@ from typing import Annotated
 
 import typer
 
+from accgui.cli.progress import progress_bar
+
 
 def lattice(
     file: Annotated[Path, typer.Argument(help="A Cheetah .json, Elegant .lte or Bmad .bmad file.")],
 ) -> None:
     """Make a simulated machine of a lattice, and print its machine file's path."""
-    from accgui.cli.progress import progress_bar
     from accgui.twin.lattice_machine import machine_from_lattice
 
     with progress_bar() as progress:

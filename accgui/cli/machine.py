@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from accgui.cli.arguments import MachineArgument
+from accgui.cli.printing import print_table
+
 if TYPE_CHECKING:
     from accgui.machine import MachineSpec
-
-MachineArgument = Annotated[str, typer.Argument(help="A machine file or built-in name.")]
 
 
 def check(machine: MachineArgument) -> None:
@@ -21,10 +22,7 @@ def check(machine: MachineArgument) -> None:
 
     with Station(load_machine(machine), Archive().journal) as station:
         rows = survey(station)
-    lines = [HEADINGS, *(row.cells for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    print_table(HEADINGS, [row.cells for row in rows])
     if unusable := [row for row in rows if not row.is_usable]:
         first = unusable[0]
         raise MachineError(

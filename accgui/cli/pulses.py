@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from accgui.cli.machine import MachineArgument
+from accgui.cli.arguments import MachineArgument, Out
+from accgui.cli.progress import progress_bar
 from accgui.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ app = typer.Typer(help="Laser pulse shapes.", no_args_is_help=True)
 Profiles = Annotated[
     Path, typer.Argument(help="An array with a row a profile, or a table of time and intensities.")
 ]
-Out = Annotated[Path, typer.Option(help="The file to write.")]
 Model = Annotated[Path | None, typer.Option(help="A model file, in place of the one in use.")]
 TimeUnit = Annotated[str, typer.Option(help="Of the file's time axis: fs, ps, ns, us, ms or s.")]
 StepPs = Annotated[float | None, typer.Option(help="Between samples, where there is no time axis.")]
@@ -36,7 +36,6 @@ def _model(path: Path | None) -> "PulseModel":
 
 
 def _read(path: Path, time_unit: str = "", step_ps: float | None = None) -> "Loaded":
-    from accgui.cli.progress import progress_bar
     from accgui.pulses.profile_files import read_profiles
 
     with progress_bar() as progress:
@@ -234,7 +233,6 @@ def simulate(
     """Simulate pulses before and after the fibre, into an .npz file with their settings."""
     import numpy as np
 
-    from accgui.cli.progress import progress_bar
     from accgui.pulses.dataset import draw_settings, simulate_profiles
     from accgui.pulses.exports import write_arrays
     from accgui.pulses.shapes import TICKS
@@ -253,7 +251,6 @@ def train(
     seed: Seed = 1,
 ) -> None:
     """Simulate pulses and train a model from nothing. The defaults rebuild the shipped one."""
-    from accgui.cli.progress import progress_bar
     from accgui.pulses import training
     from accgui.records.models import save_model
 
@@ -274,7 +271,6 @@ def finetune(
     """Fine-tune on your own pulses. Without --out, the result goes into use if it is better."""
     import numpy as np
 
-    from accgui.cli.progress import progress_bar
     from accgui.pulses.model import put_into_use
     from accgui.records.models import save_model
 

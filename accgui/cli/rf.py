@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from accgui.cli.machine import MachineArgument
+from accgui.cli.arguments import MachineArgument, Out
+from accgui.cli.progress import progress_bar
 from accgui.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 app = typer.Typer(help="RF fault detection.", no_args_is_help=True)
 
 Model = Annotated[Path, typer.Argument(help="A model from `accgui rf train`.")]
-Out = Annotated[Path, typer.Option(help="The file to write.")]
 FalseAlarms = Annotated[
     float | None, typer.Option(help="False alarms allowed in a shift of 8 h. [default: 1]")
 ]
@@ -71,7 +71,6 @@ def train(
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
 ) -> None:
     """Train and calibrate a detector on normal pulses."""
-    from accgui.cli.progress import progress_bar
     from accgui.records.models import save_model
     from accgui.rf import training
     from accgui.rf.alarms import DEFAULT_RATE_HZ

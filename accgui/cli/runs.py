@@ -2,11 +2,13 @@
 
 import contextlib
 import sys
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from accgui.cli.printing import one_line, print_table
+from accgui.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from accgui.records.archive import Archive
@@ -21,18 +23,6 @@ def _archive() -> "contextlib.closing[Archive]":
     return contextlib.closing(Archive())
 
 
-def _print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """A line a row, whatever a name holds."""
-    lines = [[_one_line(cell) for cell in cells] for cells in [headings, *rows]]
-    widths = [min(40, max(map(len, cells))) for cells in zip(*lines, strict=True)]
-    for cells in lines:
-        print("  ".join(map(str.ljust, cells, widths)).rstrip())
-
-
-def _one_line(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)
-
-
 @app.command("list")
 def list_command(
     search: Annotated[
@@ -44,7 +34,7 @@ def list_command(
 
     with _archive() as archive:
         runs = list_runs(archive)
-    _print_table(HEADINGS, [run.cells for run in runs if run.matches(" ".join(search or []))])
+    print_table(HEADINGS, [run.cells for run in runs if run.matches(" ".join(search or []))])
 
 
 @app.command()
@@ -54,11 +44,11 @@ def show(run_id: RunId) -> None:
 
     with _archive() as archive:
         outline = Outline(archive.run(run_id))
-    print(_one_line(outline.title()))
-    print(_one_line(outline.detail()), end="\n\n")
-    _print_table(SETTING_HEADINGS, outline.setting_rows())
+    print(one_line(outline.title()))
+    print(one_line(outline.detail()), end="\n\n")
+    print_table(SETTING_HEADINGS, outline.setting_rows())
     if outline.record.notes:
-        print("", *map(_one_line, outline.record.notes.splitlines()), sep="\n")
+        print("", *map(one_line, outline.record.notes.splitlines()), sep="\n")
 
 
 @app.command()
@@ -68,7 +58,7 @@ def compare(run_ids: Annotated[list[int], typer.Argument(metavar="ID...")]) -> N
 
     with _archive() as archive:
         outlines = [Outline(archive.run(run_id)) for run_id in run_ids]
-    _print_table(["Name", *(f"Run {run_id}" for run_id in run_ids)], comparison(outlines))
+    print_table(["Name", *(f"Run {run_id}" for run_id in run_ids)], comparison(outlines))
 
 
 @app.command()
@@ -93,7 +83,7 @@ def writes(
     with _archive() as archive:
         run = None if run_id is None else archive.run(run_id)
         found = archive.journal.writes(run_id, last)
-    _print_table(WRITE_HEADINGS, [write_cells(write, run) for write in found])
+    print_table(WRITE_HEADINGS, [write_cells(write, run) for write in found])
 
 
 @app.command("import")
@@ -101,14 +91,13 @@ def import_command(
     file: Annotated[Path, typer.Argument(help="A file of Badger or Xopt, or a folder of them.")],
 ) -> None:
     """Import runs and templates. Prints each routine file made, then each run's id."""
-    from accgui.cli.progress import progress_bar
     from accgui.tuning.exchange import import_path
 
     with progress_bar() as progress:
         result = import_path(file, progress)
     notices = [] if file.is_dir() else result.notices.get(file, [])
     for line in [*notices, *result.failures, result.summary()]:
-        print(_one_line(line), file=sys.stderr)
+        print(one_line(line), file=sys.stderr)
     print(*result.routines.values(), *result.runs, sep="\n")
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from accgui.cli.arguments import Out
 from accgui.cli.progress import progress_bar
 from accgui.errors import InputError
 from accgui.twin.surrogate.options import Method, Options, Source
@@ -12,7 +13,6 @@ from accgui.twin.surrogate.options import Method, Options, Source
 app = typer.Typer(help="Fast models of the beam line.", no_args_is_help=True)
 
 Model = Annotated[str, typer.Argument(help="A model file, or the name of a stored model.")]
-Out = Annotated[Path, typer.Option(help="The file to write.")]
 Inputs = Annotated[str, typer.Option(help="Columns or knobs, as a,b.", show_default=False)]
 Outputs = Annotated[str, typer.Option(help="Columns or readings, as c,d.", show_default=False)]
 Count = Annotated[

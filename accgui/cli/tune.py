@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from accgui.cli.progress import progress_bar
+
 if TYPE_CHECKING:
     from accgui.machine import MachineSpec, Station
     from accgui.records.archive import Archive
@@ -114,7 +116,6 @@ def _watch(station: "Station", work: Callable[[], T], run: Callable[[], "Run | N
     import signal
     from concurrent.futures import ThreadPoolExecutor, wait
 
-    from accgui.cli.progress import progress_bar
     from accgui.cli.signals import on_signals
     from accgui.tuning.summary import summary
 
