@@ -102,10 +102,10 @@ def watch_rf(window: MainWindow, rng: random.Random) -> Script:
         yield from click(panel, "Show the event")
         yield from click(panel, "Play")
         yield 3
-        yield from click(panel, "Back to live")
-        panel.tabs.setCurrentIndex(1)
-        yield 1
+        panel.replay_bar.kind.setCurrentText(fault)
         yield from click(panel, "Save and acknowledge")
+        panel.tabs.setCurrentIndex(1)
+        yield 2
         if everything := live_button(panel, "Acknowledge"):
             everything.click()
         panel.tabs.setCurrentIndex(0)

@@ -10,7 +10,7 @@ import numpy as np
 from accgui.errors import InputError
 from accgui.rf.alarms import DEFAULT_RATE_HZ, Judge, Sensitivity
 from accgui.rf.detector import Detector
-from accgui.rf.events import EventStore
+from accgui.rf.events import Event, EventStore
 from accgui.rf.history import ROWS, Trace, waterfall_row
 from accgui.rf.layout import Options, Recording
 from accgui.rf.library import Version
@@ -33,6 +33,8 @@ class Replay:
     sample_period_s: float | None
     trace: Trace | None
     """Its times are the pulses' positions."""
+    event: Event | None = None
+    """None for a recording."""
 
     @property
     def alarms(self) -> np.ndarray:
@@ -53,6 +55,7 @@ def replay_event(store: EventStore, number: int) -> Replay:
         "They lie around the event's first alarm.",
         *(pulses, detector, event.threshold, event.signals, event.sample_period_s),
         _trace(pulses, detector),
+        event,
     )
 
 

@@ -4,11 +4,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QToolButton, QWidget
 
 from accgui.shell.widgets import GAP, STRETCH, Item, button, column, guard_wheel, label, row
 
+DATA_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".mat", ".csv", ".tsv", ".txt", ".dat", ".xlsx")
+DATA_FILES = f"Arrays and tables (*{' *'.join(DATA_SUFFIXES)});;All files (*)"
 _BELOW_BANNER_PX = 130
+_FILE_DIALOG_ARROWS = {"backButton": "←", "forwardButton": "→", "toParentButton": "↑"}
+"""Qt's own are black, even on a dark theme."""
 
 
 def present(dialog: QDialog) -> None:
@@ -90,6 +94,11 @@ def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -
 def _file_dialog(parent: QWidget, title: str, then: Callable[[Path], object]) -> QFileDialog:
     dialog = QFileDialog(parent, title)
     dialog.setOption(QFileDialog.Option.DontUseNativeDialog)  # native ones block the window
+    dialog.resize(820, 480)
+    for name, arrow in _FILE_DIALOG_ARROWS.items():
+        if control := dialog.findChild(QToolButton, name):
+            control.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+            control.setText(arrow)
 
     def chosen(name: str) -> None:
         path = Path(name)

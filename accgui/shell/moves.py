@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from accgui.errors import MachineError
 from accgui.formatting import setpoint
 from accgui.machine import ChannelInfo, Setting, State, Station, Travel
+from accgui.records.wording import counted
 from accgui.shell.bridge import Bridge
 from accgui.shell.dialogs import Dialog, present
 from accgui.shell.widgets import Table, label
@@ -37,7 +38,7 @@ def show_arming(
             f"Arm {station.spec.name}?",
             label(warning, wrap=True),
             table,
-            action=f"Arm {len(travels)} knob{'s' * (len(travels) != 1)}",
+            action=f"Arm {counted(len(travels), 'knob')}",
             on_accept=lambda: arm(list(travels)),
         )
         dialog.action.setEnabled(bool(travels))

@@ -4,6 +4,7 @@ Views set their labels, ticks and data on every update. pyqtgraph would lay out 
 whole plot each time.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ class Axis(pg.AxisItem):
     def __init__(self, side: str) -> None:
         self._given_label: object = None
         self._given_ticks: object = None
+        self.counts = False
+        """Whether only whole numbers have a meaning along it."""
         super().__init__(side)
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTickLevel=1)
@@ -28,6 +31,18 @@ class Axis(pg.AxisItem):
         if ticks != self._given_ticks:
             self._given_ticks = ticks
             super().setTicks(ticks)
+
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
+        levels = super().tickSpacing(low, high, size)
+        if self.counts:
+            return [level for level in levels if level[0] % 1 == 0] or [(1, 0)]
+        return list(levels)
+
+    def logTickStrings(self, exponents: Sequence[float], *_: object) -> list[str]:
+        """Plain numbers, and only as many as have room."""
+        decades = self.range[1] - self.range[0]
+        leading = "1" if decades > 3 else "125" if decades > 0.9 else "123456789"
+        return [f"{10**e:.3g}" * (f"{10**e:.2e}"[0] in leading) for e in exponents]
 
 
 class Series(pg.PlotDataItem):

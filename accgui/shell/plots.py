@@ -4,6 +4,7 @@ import html
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPen
@@ -16,7 +17,9 @@ from accgui.shell.widgets import GAP, Steady, column, label, row
 Colour = str | int
 """A theme token's name, or the number of a series."""
 
+_WIDE_SPAN = 8
 _LEAST_KEY_PX = 60
+_COLOUR_AXIS_PX = 58
 
 pg.setConfigOptions(imageAxisOrder="row-major")
 
@@ -36,6 +39,17 @@ def steady_range(
         return shown
     bottom = low - 0.2 * span
     return max(bottom, 0) if low >= 0 else bottom, high + room * span
+
+
+def spans_decades(values: np.ndarray) -> bool:
+    """Whether a linear axis would flatten the smallest, and a logarithmic one can show them all."""
+    values = values[np.isfinite(values)]
+    return bool(len(values) and 0 < _WIDE_SPAN * values.min() < values.max())
+
+
+def _paint_axis(axis: pg.AxisItem) -> None:
+    axis.setPen(pen("muted"))
+    axis.setTextPen(pen("muted"))
 
 
 class Plot(QFrame):
@@ -132,6 +146,15 @@ class Plot(QFrame):
         self.themed(lambda: line.setPen(pen(colour, dashed=dashed)))
         return line
 
+    def colour_bar(self, image: pg.ImageItem) -> Any:
+        """A ColorBarItem to the right of the axes, which follows the theme."""
+        bar = pg.ColorBarItem(interactive=False, width=12, colorMapMenu=False)
+        bar.setImageItem(image, insert_in=self.item)
+        bar.axis.enableAutoSIPrefix(False)
+        bar.axis.setWidth(_COLOUR_AXIS_PX)
+        self.themed(lambda: _paint_axis(bar.axis))
+        return bar
+
     def _series(self, **options: Any) -> Series:
         series = Series(**options)
         self.item.addItem(series)
@@ -144,8 +167,7 @@ class Plot(QFrame):
     def _paint_frame(self) -> None:
         self.view.setBackground(theme.colour("surface"))
         for side in ("left", "bottom"):
-            self.item.getAxis(side).setPen(pen("muted"))
-            self.item.getAxis(side).setTextPen(pen("muted"))
+            _paint_axis(self.item.getAxis(side))
 
     def _paint_key(self) -> None:
         self._key.setText(

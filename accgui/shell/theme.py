@@ -1,6 +1,7 @@
 """The dark and the light theme, from one set of tokens."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor, QPalette
@@ -35,6 +36,8 @@ LIGHT = Tokens(
     "#177a4b", "#9a6200", "#c62828",
     ("#1565d8", "#0b8a7e", "#7c4dcc", "#5c8a10", "#b5408f", "#7d6a4f", "#1492bf", "#3d42a8"),
 )  # fmt: skip
+
+_ICONS = Path(__file__).with_name("icons")
 
 # Widgets choose their look with the properties `role` and `tone`; see widgets.set_look.
 _STYLE = """
@@ -79,12 +82,25 @@ QHeaderView::section {{ background: {surface}; color: {muted}; border: none; pad
     border-bottom: 1px solid {border}; }}
 QTableView, QListView, QTreeView, QTextBrowser, QPlainTextEdit {{ border: 1px solid {border};
     border-radius: 4px; gridline-color: {raised}; }}
+QTableView {{ selection-background-color: {border}; selection-color: {text}; }}
 QLineEdit {{ border: 1px solid {border}; border-radius: 4px; padding: 3px; background: {surface}; }}
 QLineEdit:focus {{ border-color: {accent}; }}
-QCheckBox::indicator:unchecked, QAbstractItemView::indicator:unchecked {{
-    border: 1px solid {muted}; border-radius: 2px; width: 12px; height: 12px; }}
-QRadioButton::indicator:unchecked {{ border: 1px solid {muted}; border-radius: 7px; width: 12px;
-    height: 12px; }}
+QComboBox, QAbstractSpinBox {{ border: 1px solid {border}; border-radius: 4px; padding: 3px 4px;
+    background: {surface}; }}
+QComboBox:!editable {{ background: {raised}; padding-left: 8px; combobox-popup: 0; }}
+QComboBox:focus, QAbstractSpinBox:focus {{ border-color: {accent}; }}
+QComboBox:disabled {{ background: transparent; border-color: {raised}; }}
+QComboBox::drop-down, QAbstractSpinBox::up-button, QAbstractSpinBox::down-button {{ border: none;
+    width: 18px; }}
+QComboBox::down-arrow, QAbstractSpinBox::down-arrow {{ image: url("{icons}/down.svg");
+    width: 10px; height: 10px; }}
+QAbstractSpinBox::up-arrow {{ image: url("{icons}/up.svg"); width: 10px; height: 10px; }}
+QCheckBox::indicator, QAbstractItemView::indicator {{ border: 1px solid {muted};
+    border-radius: 2px; width: 12px; height: 12px; }}
+QCheckBox::indicator:checked, QAbstractItemView::indicator:checked {{ background: {accent};
+    border-color: {accent}; image: url("{icons}/tick-{name}.svg"); }}
+QCheckBox::indicator:checked:disabled {{ background: {muted}; border-color: {muted}; }}
+QDialog {{ border: 1px solid {muted}; }}
 QScrollArea {{ border: none; }}
 QSplitter::handle {{ background: transparent; }}
 QStatusBar::item {{ border: none; }}
@@ -112,7 +128,7 @@ class Theme(QObject):
         self.tokens = tokens
         app = QApplication.instance()
         assert isinstance(app, QApplication)
-        style = _STYLE.format(**asdict(tokens))
+        style = _STYLE.format(**asdict(tokens), icons=_ICONS.as_posix())
         if app.styleSheet() == style:
             return
         app.setStyleSheet("")  # styled widgets would keep the old palette

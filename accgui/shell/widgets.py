@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSizePolicy,
     QSlider,
+    QTableView,
     QTableWidget,
     QTableWidgetItem,
     QToolButton,
@@ -85,6 +86,13 @@ def _fill(layout: QBoxLayout, items: Iterable[Item]) -> QBoxLayout:
             layout.addLayout(part, stretch)
         else:
             layout.addWidget(part, stretch)
+    return layout
+
+
+def tab_page(*items: Item) -> QBoxLayout:
+    """A column with the room that every tab leaves under its bar."""
+    layout = column(*items)
+    layout.setContentsMargins(0, GAP - 2, 0, 0)
     return layout
 
 
@@ -169,6 +177,17 @@ class Fold(QWidget):
         self._content.setVisible(is_open)
 
 
+def make_plain(table: QTableView) -> None:
+    """The look that all tables share."""
+    table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.verticalHeader().hide()
+    table.horizontalHeader().setStretchLastSection(True)
+    table.horizontalHeader().setHighlightSections(False)
+    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+
+
 class Table(QTableWidget):
     """A read-only table of text, for up to some hundreds of rows."""
 
@@ -176,13 +195,7 @@ class Table(QTableWidget):
         super().__init__(0, len(headings))
         self.setHorizontalHeaderLabels(list(headings))
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.verticalHeader().hide()
-        self.horizontalHeader().setStretchLastSection(True)
-        self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        make_plain(self)
         self._tones: Sequence[str] = ()
         theme.changed.connect(self._colour_rows)
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QCheckBox, QTabWidget
 
-from accgui.panels.history.lazy_table import LazyTable
 from accgui.panels.history.notes import NotesEditor
 from accgui.records.journal import Write
 from accgui.shell import Console
+from accgui.shell.lazy_table import LazyTable
 from accgui.shell.widgets import set_tip
 from accgui.tuning.exchange.outline import (
     EVENT_HEADINGS,

@@ -61,7 +61,7 @@ class HistoryPanel(Panel):
         self.runs = RunList(self.transfers.import_button)
         self.plots = RunPlots()
         self.details = Details(console)
-        self._rename = button("Rename", self._ask_name)
+        self._rename = button("Rename…", self._ask_name)
         self._open = button(
             "Open in Tuning", lambda: self._request(False), tip="With its heatmap and model views"
         )
@@ -137,7 +137,8 @@ class HistoryPanel(Panel):
         if len(self.outlines) == 1:
             one = self.outlines[0]
             went_wrong = one.record.ending in (Ending.FAILED, Ending.INTERRUPTED)
-            self.headline.say(one.title(), one.detail(), "warning" if went_wrong else "")
+            source = ", as measured" * (one.vocs is not None and one.has_feasible_best)
+            self.headline.say(one.title() + source, one.detail(), "warning" if went_wrong else "")
         elif self.outlines:
             count, selected = len(self.outlines), len(self.runs.selected)
             of_selected = f" of the {selected:,} selected" * (selected > count)

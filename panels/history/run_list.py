@@ -3,8 +3,8 @@
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QWidget
 
-from accgui.panels.history.lazy_table import LazyTable
 from accgui.records.wording import counted
+from accgui.shell.lazy_table import LazyTable
 from accgui.shell.widgets import column, label, row
 from accgui.tuning.exchange.listing import HEADINGS, ListedRun
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from accgui.formatting import with_unit
 from accgui.records.wording import shortened
-from accgui.shell.plots import Colour, Plot, pen
+from accgui.shell.plots import Colour, Plot, pen, spans_decades
 from accgui.shell.theme import theme
 from accgui.shell.widgets import row
 from accgui.tuning.exchange.outline import Outline
@@ -37,6 +37,8 @@ class RunPlots(QWidget):
         self.progress.title.hide()
         self.progress.header.insertWidget(0, self.quantity)
         self.knobs = Plot("Knobs", "Evaluation", "Set-point (% of range)")
+        for plot in (self.progress, self.knobs):
+            plot.item.getAxis("bottom").counts = True
         self.setLayout(row((self.progress, 3), (self.knobs, 2)))
         self.progress.themed(self._draw)
 
@@ -68,6 +70,7 @@ class RunPlots(QWidget):
         self.progress.show_empty("" if has_rows else self._sentence or "No evaluation was made.")
         if not has_rows:
             return
+        self.progress.item.setLogMode(y=_is_log(name, outlines))
         self.progress.set_labels("Evaluation", _axis_label(name, outlines))
         if len(outlines) == 1:
             self.progress.set_key(self._draw_one(outlines[0], name))
@@ -147,6 +150,15 @@ class RunPlots(QWidget):
 
 def _steps(values: np.ndarray) -> np.ndarray:
     return np.arange(1, len(values) + 1)
+
+
+def _is_log(name: str, outlines: Sequence[Outline]) -> bool:
+    """As in Tuning. A limit's line knows no logarithms, so not for a constraint."""
+    aims = [each.vocs for each in outlines]
+    shrinks = all(
+        v and v.objectives.get(name) == "MINIMIZE" and name not in v.constraints for v in aims
+    )
+    return shrinks and spans_decades(np.concatenate([each.series(name) for each in outlines]))
 
 
 def _axis_label(name: str, outlines: Sequence[Outline]) -> str:

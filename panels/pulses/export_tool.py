@@ -52,7 +52,12 @@ class ExportTool(Tool):
         form.addRow("Beam energy", self._energy)
         form.addRow("Beam charge", self._charge)
         actions = (
-            button("Profile for distgen…", self._save_profile, "primary"),
+            button(
+                "Profile for distgen…",
+                self._save_profile,
+                "primary",
+                "A table of time and density, for the distgen beam generator.",
+            ),
             row(
                 button("Times…", self._save_times, tip="A table of the emission times."),
                 button("Cheetah beam…", self._save_beam, tip="The arrays of a ParticleBeam."),

@@ -65,5 +65,6 @@ class LiveControl(QWidget):
         self._names.addItems(names)
         self._names.setVisible(len(names) > 1)
         self._toggle.setEnabled(bool(names))
-        set_tip(self._toggle, "" if names else "The machine has no waveform of kind 'profile'.")
+        missing = "The machine has no waveform of kind 'profile'."
+        set_tip(self._toggle, "Place each live profile on the map." if names else missing)
         self._set_follower(None)

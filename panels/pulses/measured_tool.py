@@ -2,11 +2,9 @@
 
 import logging
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtCore import QModelIndex
 
 from accgui.formatting import quantity
 from accgui.panels.pulses.session import Session
@@ -16,7 +14,8 @@ from accgui.pulses.model import PulseModel, put_into_use, use_shipped
 from accgui.pulses.placement import Placement, place_measured
 from accgui.pulses.transport import timed_w2_ps, w2_ps
 from accgui.shell.dialogs import choose_file
-from accgui.shell.widgets import GAP, STRETCH, button, label, row
+from accgui.shell.lazy_table import LazyTable
+from accgui.shell.widgets import STRETCH, button, label, row
 from accgui.workers import Progress, part_of, run_in_process
 
 FINE_TUNE_STEPS = 300
@@ -26,42 +25,25 @@ _PROBLEMS_SHOWN = 20
 log = logging.getLogger(__name__)
 
 
-class _Rows(QAbstractTableModel):
-    """Cells are worked out as they are shown, so that thousands of profiles cost nothing."""
-
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
-
-    def rowCount(self, parent: Any = None) -> int:
-        return len(self._session.measured)
-
-    def columnCount(self, parent: Any = None) -> int:
-        return len(_HEADINGS)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> str | None:
-        is_heading = orientation == Qt.Orientation.Horizontal and not role
-        return _HEADINGS[section] if is_heading else None
-
-    def data(self, index: Any, role: int = 0) -> str | None:
-        if role != Qt.ItemDataRole.DisplayRole:
-            return None
-        placement, target = self._session.measured[index.row()], self._session.target
-        pulse = placement.pulse
-        return (
-            lambda: pulse.name,
-            lambda: quantity(pulse.fwhm_ps if pulse.is_timed else None, "ps"),
-            lambda: quantity(placement.snr_db, "dB"),
-            lambda: quantity(timed_w2_ps(pulse, target.pulse) if target else None, "ps"),
-            lambda: quantity(w2_ps(pulse.profile, target.pulse.profile) if target else None, "ps"),
-        )[index.column()]()
+def _cells(placement: Placement, target: Placement | None) -> tuple[str, ...]:
+    pulse = placement.pulse
+    return (
+        pulse.name,
+        quantity(pulse.fwhm_ps if pulse.is_timed else None, "ps"),
+        quantity(placement.snr_db, "dB"),
+        quantity(timed_w2_ps(pulse, target.pulse) if target else None, "ps"),
+        quantity(w2_ps(pulse.profile, target.pulse.profile) if target else None, "ps"),
+    )
 
 
 class MeasuredTool(Tool):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._rows, self._target = _Rows(session), session.target
-        self.table = self._make_table()
+        self._target, self._listing = session.target, object()
+        self.table = LazyTable(shares_width=True)
+        self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)
+        self.table.selectionModel().currentRowChanged.connect(self._pick)
+        self.table.clicked.connect(self._pick)
         self.note = label(role="hint", wrap=True)
         self._tune = button("Fine-tune", self._fine_tune, tip="Teach the model these profiles.")
         self._revert = button("Use the shipped model", self._use_shipped)
@@ -78,7 +60,7 @@ class MeasuredTool(Tool):
     def follow(self) -> None:
         if self._target is not self.session.target:
             self._target = self.session.target
-            self.table.viewport().update()
+            self._fill()
 
     def load(self, path: Path) -> None:
         def read(progress: Progress) -> tuple[list[Placement], list[str]]:
@@ -92,23 +74,6 @@ class MeasuredTool(Tool):
             return placements, loaded.problems
 
         self.session.console.bridge.run(f"Loading {path.name}", read, lambda got: self._add(*got))
-
-    def _make_table(self) -> QTableView:
-        table = QTableView()
-        table.setModel(self._rows)
-        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        table.setShowGrid(False)
-        table.setWordWrap(False)
-        table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        table.verticalHeader().hide()
-        table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + GAP)
-        table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        table.horizontalHeader().setHighlightSections(False)
-        table.selectionModel().currentRowChanged.connect(self._pick)
-        table.clicked.connect(self._pick)
-        return table
 
     def _add(self, placements: list[Placement], problems: list[str]) -> None:
         first = len(self.session.measured)
@@ -127,9 +92,15 @@ class MeasuredTool(Tool):
         self.note.setText(text)
         self.note.setVisible(bool(text))
 
+    def _fill(self) -> None:
+        measured, target = self.session.measured, self.session.target
+        self.table.follow_rows(
+            self._listing, _HEADINGS, len(measured), lambda n: _cells(measured[n], target)
+        )
+
     def _show_rows(self) -> None:
-        self._rows.beginResetModel()
-        self._rows.endResetModel()
+        self._listing = object()
+        self._fill()
         has_rows = bool(self.session.measured)
         for control in self._needing_rows:
             control.setEnabled(has_rows)

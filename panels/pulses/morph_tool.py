@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QSlider
 
 from accgui.panels.pulses.session import Session
@@ -41,7 +41,8 @@ class _Waterfall(Plot):
         band = 100 / (len(path.profiles) - 1)
         area = QRectF(-WINDOW_PS / 2, -band / 2, WINDOW_PS, 100 + band)
         self._image.setImage(path.profiles, levels=(0, 1.05), rect=area)
-        self.title.setText(f"{self._name}: ρ = {path.rho:.4f}")
+        self.title.setText(f"{self._name}: {100 * max(0, path.rho - 1):.2f} % detour")
+        self.set_key([("", "muted", f"ρ = {path.rho:.4f}")])
         self.show_empty("")
 
     def wait_for(self, sentence: str) -> None:
@@ -65,7 +66,7 @@ class MorphTool(Tool):
         self._waterfalls = _Waterfall("Straight"), _Waterfall("Geodesic")
         self.route = QComboBox()
         self.route.addItems(["Geodesic", "Straight"])
-        set_tip(self.route, "The path that the slider moves along.")
+        set_tip(self.route, "The slider's path. The geodesic moves light no further than it must.")
         self.route.currentIndexChanged.connect(self._scrub)
         self.scrubber = QSlider(Qt.Orientation.Horizontal)
         self.scrubber.setRange(0, PATH_POINTS - 1)
@@ -94,6 +95,8 @@ class MorphTool(Tool):
         if self._ends[1 - which] is self.session.current:
             self._ends[1 - which] = None  # one pulse cannot be both ends
         self._ends[which] = self.session.current
+        with QSignalBlocker(self.scrubber):  # it stands at the pulse on show
+            self.scrubber.setValue(which * self.scrubber.maximum())
         first, last = self._ends
         if first is None or last is None:
             self._solve(lambda: None)

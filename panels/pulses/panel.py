@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from accgui.errors import describe
 from accgui.shell.console import Console
+from accgui.shell.dialogs import DATA_SUFFIXES
 from accgui.shell.panel import Panel
 from accgui.shell.widgets import STRETCH, Headline, box, column, guard_wheel
 from accgui.workers import Progress
 
 if TYPE_CHECKING:
     from accgui.panels.pulses.workbench import Workbench
-
-_OPENED = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".csv", ".tsv", ".txt", ".dat", ".xlsx")
 
 
 def _load(progress: Progress) -> Any:
@@ -55,7 +54,7 @@ class PulsesPanel(Panel):
         self.console.bridge.run("Loading the pulse map", _load, self._build, self._give_up)
 
     def open_file(self, path: Path) -> bool:
-        if path.suffix.lower() not in _OPENED:
+        if path.suffix.lower() not in DATA_SUFFIXES:
             return False
         if self.bench:
             self.bench.load_profiles(path)

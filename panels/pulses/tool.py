@@ -4,7 +4,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from accgui.panels.pulses.session import Session
-from accgui.shell.widgets import GAP, Item, column
+from accgui.shell.widgets import Item, tab_page
 
 
 class Tool(QWidget):
@@ -19,9 +19,7 @@ class Tool(QWidget):
         """Show the session's present pulse and target."""
 
     def lay_out(self, *items: Item) -> None:
-        layout = column(*items)
-        layout.setContentsMargins(0, GAP, 0, 0)
-        self.setLayout(layout)
+        self.setLayout(tab_page(*items))
 
     def showEvent(self, event: QShowEvent) -> None:
         self.follow()

@@ -20,10 +20,10 @@ from accgui.pulses.model import PulseModel
 from accgui.pulses.placement import Placement, nearest_lasers
 from accgui.pulses.transport import timed_w2_ps, w2_ps
 from accgui.shell.console import Console
-from accgui.shell.dialogs import choose_file
-from accgui.shell.widgets import Headline, button, column, row
+from accgui.shell.dialogs import DATA_FILES, choose_file
+from accgui.shell.widgets import Headline, button, column, row, set_tip
 
-_PATTERNS = "Profiles (*.npy *.npz *.mat *.h5 *.hdf5 *.csv *.tsv *.txt *.dat *.xlsx);;All files (*)"
+_TERMS = "GDD, TOD and FOD are the second, third and fourth orders of the dispersion."
 
 
 def _answer(current: Placement, target: Placement | None, is_live: bool) -> str:
@@ -83,6 +83,7 @@ class Workbench(QWidget):
         load = button("Load profiles…", self._ask_for_profiles)
         # A second line would move the map under the user's drag.
         self.headline = Headline(self._target, load, self.live, wrap=False)
+        set_tip(self.headline.detail, _TERMS)
         side = column((self.pulse, 4), (self.tabs, 5))
         self.setLayout(column(self.headline, (row((self.map, 1), (side, 1)), 1)))
 
@@ -120,4 +121,4 @@ class Workbench(QWidget):
         self.session.set_target(None if self.session.target else self.session.current)
 
     def _ask_for_profiles(self) -> None:
-        choose_file(self, "Load measured profiles", _PATTERNS, self.load_profiles)
+        choose_file(self, "Load measured profiles", DATA_FILES, self.load_profiles)

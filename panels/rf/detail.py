@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QSizePolicy, QWidg
 from accgui.formatting import quantity
 from accgui.panels.rf.pulse_plots import ResidualPlot, SignalPlot
 from accgui.panels.rf.trace_plots import ScorePlot, Waterfall
-from accgui.panels.rf.wording import counted
+from accgui.records.wording import counted
 from accgui.rf.features import is_iq
 from accgui.rf.history import Trace
 from accgui.rf.replay import Replay

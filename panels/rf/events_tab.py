@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtWidgets import QAbstractItemView, QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QWidget
 
 from accgui.formatting import quantity
+from accgui.panels.rf.labelling import LabelMenu
 from accgui.panels.rf.session import Session
 from accgui.panels.rf.wording import clock
 from accgui.rf.events import Event
-from accgui.rf.kinds import USUAL_KINDS
 from accgui.shell.dialogs import choose_file
 from accgui.shell.widgets import Table, button, column, guard_wheel, label, row
 
@@ -41,16 +41,15 @@ class EventsTab(QWidget):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.itemSelectionChanged.connect(self._show_selected)
         self.table.doubleClicked.connect(lambda: replay(self._edited))
-        self.kind = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
-        self.kind.setMinimumWidth(170)
+        self.kind = LabelMenu()
         self.note = QLineEdit(placeholderText="A note for the next shift", maxLength=2000)
         self.note.returnPressed.connect(self._save)
         self.empty = label("No events yet. Alarms are listed here, with their pulses.", "hint")
         self._editor = QWidget()
         self._editor.setLayout(
             row(
-                *(label("Label"), self.kind, (self.note, 1)),
-                button("Save and acknowledge", self._save, tip="Labels teach the suggestions"),
+                *(self.kind, (self.note, 1)),
+                button("Save and acknowledge", self._save),
                 button("Replay", lambda: replay(self._edited)),
                 button("Export…", self._export, tip="The event and its pulses, as HDF5"),
             )
@@ -84,16 +83,11 @@ class EventsTab(QWidget):
         if not rows or (event := self._events[rows[0].row()]).id == self._edited:
             return
         self._edited = event.id
-        own = sorted({each.label for each in self._events} - {"", *USUAL_KINDS})
-        self.kind.clear()
-        self.kind.addItems(["", *USUAL_KINDS, *own])
-        self.kind.setCurrentText(event.label)
+        self.kind.offer(event.label, self._events)
         self.note.setText(event.note)
 
     def _save(self) -> None:
-        number, kind, note = self._edited, self.kind.currentText(), self.note.text()
-        self._session.edit_events("Saving", lambda store: store.annotate(number, kind, note))
-        self._session.acknowledge([number])
+        self._session.label(self._edited, self.kind.currentText(), self.note.text())
 
     def _export(self) -> None:
         number = self._edited

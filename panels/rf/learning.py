@@ -14,8 +14,6 @@ from accgui.shell.dialogs import Dialog, present
 from accgui.shell.widgets import Table, label
 from accgui.workers import Progress
 
-PULSE_FILES = "Pulses (*.npy *.npz *.h5 *.hdf5 *.mat *.csv *.tsv *.txt *.dat *.xlsx);;All (*)"
-
 log = logging.getLogger(__name__)
 
 

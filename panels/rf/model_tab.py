@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtWidgets import QAbstractItemView, QWidget
 
 from accgui.errors import InputError
-from accgui.panels.rf.learning import PULSE_FILES, Learning
+from accgui.panels.rf.learning import Learning
 from accgui.panels.rf.session import Session
 from accgui.panels.rf.trace_plots import score_ticks, squash
 from accgui.panels.rf.wording import clock
@@ -16,7 +16,7 @@ from accgui.records.models import Card
 from accgui.rf.detector import Detector
 from accgui.rf.library import Cavity, Version
 from accgui.rf.validation import curves
-from accgui.shell.dialogs import choose_file
+from accgui.shell.dialogs import DATA_FILES, choose_file
 from accgui.shell.plots import Plot
 from accgui.shell.widgets import STRETCH, Table, button, column, label, row
 from accgui.workers import run_in_process
@@ -143,7 +143,7 @@ class ModelTab(QWidget):
             self._learning.use(self._session.cavity, entry.version)
 
     def _learn_from_file(self) -> None:
-        choose_file(self, "Learn from normal pulses", PULSE_FILES, self._learning.from_file)
+        choose_file(self, "Learn from normal pulses", DATA_FILES, self._learning.from_file)
 
     def _import(self) -> None:
         def adopt(path: Path) -> None:

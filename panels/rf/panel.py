@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 from accgui.panels.rf import wording
 from accgui.panels.rf.detail import Detail
 from accgui.panels.rf.events_tab import EventsTab
-from accgui.panels.rf.learning import PULSE_FILES, Learning
+from accgui.panels.rf.learning import Learning
 from accgui.panels.rf.model_tab import ModelTab
 from accgui.panels.rf.replay_bar import ReplayBar
 from accgui.panels.rf.session import Session
@@ -20,11 +20,20 @@ from accgui.rf.replay import Replay, replay_event, replay_file
 from accgui.rf.states import State
 from accgui.rf.views import CavityStatus, Snapshot
 from accgui.shell import Console, Panel
-from accgui.shell.dialogs import choose_file
-from accgui.shell.widgets import GAP, Fold, Headline, box, button, column, guard_wheel, row, set_tip
+from accgui.shell.dialogs import DATA_FILES, DATA_SUFFIXES, choose_file
+from accgui.shell.widgets import (
+    Fold,
+    Headline,
+    box,
+    button,
+    column,
+    guard_wheel,
+    row,
+    set_tip,
+    tab_page,
+)
 
 _ALARM_PERIOD_MS = 100
-_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".mat", ".csv", ".tsv", ".txt", ".dat", ".xlsx")
 _SILENT = (State.DISCONNECTED, State.NO_PULSES)
 
 
@@ -49,7 +58,7 @@ class RfPanel(Panel):
         self.session = Session(console)
         self.learning = Learning(self.session, self)
         self.tiles = Tiles()
-        self.replay_bar = ReplayBar(lambda: self.show_replay(None))
+        self.replay_bar = ReplayBar(self.session, lambda: self.show_replay(None))
         self.settings = SettingsRow(self.session)
         self._build_layout()
         self._alarm = ""
@@ -91,7 +100,7 @@ class RfPanel(Panel):
 
     def open_file(self, path: Path) -> bool:
         """An array or a table could be another panel's, so only while this one is in front."""
-        if self.visibleRegion().isEmpty() or path.suffix.lower() not in _SUFFIXES:
+        if self.visibleRegion().isEmpty() or path.suffix.lower() not in DATA_SUFFIXES:
             return False
         self._replay_file(path)
         return True
@@ -116,7 +125,11 @@ class RfPanel(Panel):
 
     def _build_layout(self) -> None:
         self.acknowledge = button("Acknowledge", self.session.acknowledge, "primary", "Every alarm")
-        self.show_event = button("Show the event", self._show_latched_event)
+        self.show_event = button(
+            "Show the event",
+            self._show_latched_event,
+            tip="Replay the pulses around the alarm, and label it",
+        )
         self.learn = button("Learn normal", self.learning.from_stream)
         self.stream = QCheckBox("Stream")
         self.stream.setChecked(self.session.settings.stream)
@@ -124,17 +137,16 @@ class RfPanel(Panel):
         set_tip(self.stream, "Switched off, no pulse is received or scored")
         recording = button(
             "Open a recording…",
-            lambda: choose_file(self, "Open a recording", PULSE_FILES, self._replay_file),
+            lambda: choose_file(self, "Open a recording", DATA_FILES, self._replay_file),
         )
         self.tabs = QTabWidget()
         pages = {
-            "Pulse": box(column(self.replay_bar, (_BuiltOnShow(lambda: self.detail), 1))),
-            "Events": _BuiltOnShow(lambda: EventsTab(self.session, self.replay_event)),
-            "Model": _BuiltOnShow(lambda: ModelTab(self.session, self.learning)),
+            "Pulse": tab_page(self.replay_bar, (_BuiltOnShow(lambda: self.detail), 1)),
+            "Events": tab_page(_BuiltOnShow(lambda: EventsTab(self.session, self.replay_event))),
+            "Model": tab_page(_BuiltOnShow(lambda: ModelTab(self.session, self.learning))),
         }
         for name, page in pages.items():
-            page.setContentsMargins(0, GAP - 2, 0, 0)
-            self.tabs.addTab(page, name)
+            self.tabs.addTab(box(page), name)
         actions = row(self.acknowledge, self.show_event, self.learn, recording, self.stream)
         self.headline = Headline(box(actions))
         self.setLayout(
@@ -168,7 +180,10 @@ class RfPanel(Panel):
         if list(self.tiles.tiles) != list(self.session.cavities) or not self.session.cavities:
             self.tiles.set_names(list(self.session.cavities))
         span_s = self.session.settings.learn_span_s
-        set_tip(self.learn, f"From the selected cavity's last {span_s:g} s")
+        set_tip(
+            self.learn,
+            f"Take the selected cavity's last {span_s:g} s as what normal pulses look like",
+        )
         if self.session.link:
             self._alarm_timer.start()
         else:

@@ -9,6 +9,7 @@ from accgui.formatting import with_unit
 from accgui.rf.views import Curves, PulseView
 from accgui.shell.plots import Plot, pen
 from accgui.shell.theme import theme
+from accgui.shell.widgets import set_tip
 
 _LARGEST_DRAWN = 1e12
 _THINNED: dict[str, Any] = {"autoDownsample": True, "downsampleMethod": "peak"}
@@ -95,6 +96,7 @@ class SignalPlot(_PulsePlot):
 class ResidualPlot(_PulsePlot):
     def __init__(self) -> None:
         super().__init__("Residual")
+        set_tip(self.title, "The measured pulse minus the model's reconstruction of it.")
         self.curves = [self.curve(colour, **_THINNED) for colour in (0, 2)]
 
     def show_residual(self, view: PulseView, indices: list[int]) -> None:

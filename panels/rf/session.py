@@ -99,6 +99,15 @@ class Session(QObject):
 
         self.edit_events("Acknowledging", work)
 
+    def label(self, number: int, label: str, note: str | None = None) -> None:
+        """It acknowledges the event too. Without a note, the event keeps its own."""
+
+        def annotate(store: EventStore) -> None:
+            store.annotate(number, label, store.event(number).note if note is None else note)
+
+        self.edit_events("Saving", annotate)
+        self.acknowledge([number])
+
     def edit_events(self, title: str, work: Callable[[EventStore], object]) -> None:
         def reload(_: object) -> None:
             self.reload_events()

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 from accgui.formatting import quantity
+from accgui.records.wording import counted
 from accgui.rf.events import Event
 from accgui.rf.states import State
 from accgui.rf.views import CavityStatus, Snapshot
@@ -20,10 +21,6 @@ _ADVICE = {
 def clock(stamp: float) -> str:
     is_today = time.localtime(stamp)[:3] == time.localtime()[:3]
     return time.strftime("%H:%M:%S" if is_today else "%d %b %H:%M:%S", time.localtime(stamp))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def event_of(status: CavityStatus, events: Sequence[Event]) -> Event | None:

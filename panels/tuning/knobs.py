@@ -2,9 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 from accgui.errors import InputError
 from accgui.formatting import setpoint
@@ -14,19 +12,11 @@ from accgui.machine.spec import KnobSpec
 from accgui.panels.tuning.draft import Draft, Interval
 from accgui.panels.tuning.polling import Seen
 from accgui.panels.tuning.session import Session
+from accgui.shell.lazy_table import Cell
 from accgui.tuning import plan
 
 FIRST_REACH = 0.1
 """A knob that joins may at first go this share of its limits either way from where it stands."""
-
-
-@dataclass(frozen=True)
-class Cell:
-    text: str = ""
-    tone: str = ""
-    is_ticked: bool | None = None
-    on_edit: Callable[[Any], object] | None = None
-    """Takes the typed text, or the new tick."""
 
 
 class Knobs:

@@ -4,10 +4,10 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QWidget
 
 from accgui.formatting import with_unit
 from accgui.panels.tuning.assist import Assist
-from accgui.panels.tuning.cells import CellTable
-from accgui.panels.tuning.knobs import Cell, Knobs, KnobView, typed_number
+from accgui.panels.tuning.knobs import Knobs, KnobView, typed_number
 from accgui.panels.tuning.polling import Seen
 from accgui.panels.tuning.session import Session
+from accgui.shell.lazy_table import Cell, LazyTable
 from accgui.shell.widgets import GAP, box, button, column, label, row, set_look
 
 
@@ -16,7 +16,7 @@ class NextCard(QWidget):
         super().__init__()
         self._session, self._assist = session, assist
         self._inputs, self._shown = Seen(), Seen()
-        self.table = CellTable(shares_width=True)
+        self.table = LazyTable(shares_width=True)
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.table.setMinimumHeight(60)
         self.expected = label(wrap=True, tip="The model's prediction, with its 95 % interval")
@@ -29,7 +29,7 @@ class NextCard(QWidget):
         layout.setSpacing(GAP - 3)
         self._decision = box(layout, card=True)
         set_look(self._decision, tone="accent")
-        self.setLayout(column((self.table, 1), self._decision))
+        self.setLayout(column(self._decision, (self.table, 1)))
 
     def draw(self) -> None:
         session, assist = self._session, self._assist
@@ -82,7 +82,7 @@ class NextCard(QWidget):
 
         final = f"No. {(cursor or 0) + 1}" if is_picked else "Next ✎" if can_edit else "Next"
         headings = (with_unit("Knob", shared), "Now", "Best", final)
-        self.table.show_rows(names, headings, len(names), cells)
+        self.table.follow_rows(names, headings, len(names), cells)
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
         self.table.setColumnWidth(0, self.width() * 3 // 10)
 

@@ -79,6 +79,7 @@ class SteeringCard:
         self._beta_text = label()
         self._beta_text.setMinimumWidth(48)
         set_tip(self.beta, "The tuner goes where μ + β·σ is best. A higher β tries the unknown.")
+        set_tip(self._beta_text, "How boldly the tuner tries settings that it knows little about")
         self.budget = QSpinBox(minimum=1, maximum=MAX_BUDGET)
         self.budget.setKeyboardTracking(False)  # on the way to 100, a budget of 1 would end the run
         set_tip(self.budget, "How many evaluations the run may make")

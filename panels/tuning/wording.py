@@ -6,6 +6,7 @@ from accgui.formatting import quantity, setpoint
 from accgui.machine import MachineSpec, Setting
 from accgui.panels.tuning.session import Session
 from accgui.records.runs import Ending
+from accgui.records.wording import counted, listed
 from accgui.tuning.advice import Estimate
 from accgui.tuning.catalogue import HAND_OVER
 from accgui.tuning.routine import Routine
@@ -26,7 +27,7 @@ def headline(session: Session) -> tuple[str, str]:
     """The answer, and one line of detail."""
     state, subject, draft = session.state, session.subject, session.draft
     if state:
-        answer = gain(state) if state.record.best is not None else _without_best(state)
+        answer = _gain(state) if state.record.best is not None else _without_best(state)
         return answer, _progress(session, state)
     if session.runner:
         return "Setting the good tune…", "The first section starts next"
@@ -95,7 +96,7 @@ def interval(estimate: Estimate, unit: str) -> str:
 def setting_text(setting: Setting, spec: MachineSpec) -> str:
     knobs = spec.knobs
     parts = [f"{n} = {setpoint(v, knobs[n].limits, knobs[n].unit)}" for n, v in setting.items()]
-    return _some(parts)
+    return listed(parts, _MOST_NAMED)
 
 
 def percent(share: float) -> str:
@@ -106,16 +107,17 @@ def overall(results: list[SectionResult]) -> float:
     return math.prod(result.transmission() for result in results)
 
 
-def _some(parts: list[str]) -> str:
-    more = f" and {len(parts) - _MOST_NAMED} more" * (len(parts) > _MOST_NAMED)
-    return ", ".join(parts[:_MOST_NAMED]) + more
-
-
 def _aim(routine: Routine) -> str:
     vocs, knobs = routine.vocs, routine.active
     aims = (f"{'maximise' if vocs.sign(n) > 0 else 'minimise'} {n}" for n in vocs.objectives)
     named = " and ".join(knobs) if len(knobs) <= 2 else f"{len(knobs)} knobs"
     return f"{sentence(', '.join(aims))} with {named}"
+
+
+def _gain(state: RunState) -> str:
+    """It says which of the best point's two values it gives, since History gives the other."""
+    is_modelled = any(state.assessment.modelled[state.record.best :][:1])
+    return f"{gain(state)}, as {'modelled' if is_modelled else 'measured'}"
 
 
 def _without_best(state: RunState) -> str:
@@ -131,7 +133,8 @@ def _progress(session: Session, state: RunState) -> str:
     if session.runner:
         parts += [f"{count} of {state.routine.budget} evaluations", state.phase]
     else:
-        parts += [f"on {record.machine}" * bool(record.machine), f"{count} evaluations"]
+        parts += [f"on {record.machine}" * (record.machine not in ("", record.name))]
+        parts.append(counted(count, "evaluation"))
         parts.append(session.problem)
     if session.sections and math.isfinite(share := overall(session.sections.results)):
         parts.insert(0, f"Overall transmission {percent(share)}")

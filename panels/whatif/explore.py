@@ -16,7 +16,7 @@ from accgui.panels.whatif.scene import Answer, Scene, Subject, View
 from accgui.shell import Console
 from accgui.shell.outlines import Shape, Trace
 from accgui.shell.plots import Plot, steady_range
-from accgui.shell.widgets import GAP, row
+from accgui.shell.widgets import GAP, row, set_tip
 from accgui.twin.surrogate.predictor import Z95, Prediction, Variable
 from accgui.twin.surrogate.scans import sweeps
 from accgui.twin.surrogate.spot import Spot
@@ -24,6 +24,10 @@ from accgui.twin.surrogate.spot import Spot
 _MOST_SWEEPS = 6
 _MOST_CURVES = 2
 _LONGEST_TITLE = 8
+_SWEEP_TIP = (
+    "What this knob alone would do. The solid upright line is its slider, and the dashed one the "
+    "machine now. Click to move the slider."
+)
 
 
 class Sweep(Plot):
@@ -31,6 +35,7 @@ class Sweep(Plot):
         super().__init__()
         fix_view(self)
         self.item.getAxis("left").setWidth(62)
+        set_tip(self, _SWEEP_TIP)
         self.bands = [Shape(self, series, 0.25) for series in range(_MOST_CURVES)]
         self.curves = [Trace(self, series, line_width) for series in range(_MOST_CURVES)]
         self.hatch = Hatch(self)

@@ -14,7 +14,7 @@ from accgui.panels.whatif.drawing import UNTRUSTED_KEY, Hatch, clicked_at, fix_v
 from accgui.panels.whatif.scene import Answer, Scene, Subject, View
 from accgui.shell import Console
 from accgui.shell.outlines import Shape
-from accgui.shell.plots import Plot, pen
+from accgui.shell.plots import Plot
 from accgui.shell.theme import theme
 from accgui.shell.widgets import GAP, STRETCH, column, label, row
 from accgui.twin.surrogate.predictor import Z95, Prediction, Predictor, Variable
@@ -34,15 +34,14 @@ class HeatMap(Plot):
         self.item.setContentsMargins(0, GAP, 0, 0)  # room for the top label
         self.image = pg.ImageItem()
         self.item.addItem(self.image)
-        self._bar = pg.ColorBarItem(colorMap=pg.colormap.get(colours), interactive=False, width=12)
-        self._bar.setImageItem(self.image, insert_in=self.item)
-        self._bar.axis.setWidth(58)
+        self._bar = self.colour_bar(self.image)
+        self._bar.setColorMap(pg.colormap.get(colours))
         self._veil = Shape(self, "surface", 0.6)  # or the hatching is lost on bright colours
         self.hatch = Hatch(self)
         self.now, self.here = self.points("muted", "s", 9), self.points("text", "o", 11)
         for marker in (self.now, self.here):
             marker.setZValue(10)
-        self.themed(self._paint_details)
+        self.themed(self._outline_markers)
 
     def draw(self, x: Variable, y: Variable, values: np.ndarray, trusted: np.ndarray) -> None:
         self.set_labels(x.label, y.label)
@@ -65,9 +64,7 @@ class HeatMap(Plot):
         key = [("●", "text", "sliders"), *[("■", "muted", "now")] * self._has_machine]
         self.set_key(key if trusted.all() else [*key, UNTRUSTED_KEY])
 
-    def _paint_details(self) -> None:
-        self._bar.axis.setPen(pen("muted"))
-        self._bar.axis.setTextPen(pen("muted"))
+    def _outline_markers(self) -> None:
         for marker in (self.now, self.here):
             marker.setSymbolPen(pg.mkPen(theme.colour("surface"), width=2))
 

@@ -121,7 +121,8 @@ class WhatIfPanel(Panel):
         self._body = row(side, (self._empty, 1))
         self._body.setSpacing(2 * GAP)
         self._body.setAlignment(Qt.AlignmentFlag.AlignLeft)
-        self.setLayout(column(self.headline, self.drift, (self._body, 1)))
+        # Above the sliders, a warning that comes or goes would move them under the user's drag.
+        self.setLayout(column(self.headline, (self._body, 1), self.drift))
 
     def _change_machine(self) -> None:
         self._clear()  # at once, so that no button acts on the new machine with the old model

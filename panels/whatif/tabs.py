@@ -14,7 +14,7 @@ from accgui.panels.whatif.twin.beam_line import BeamLineView
 from accgui.panels.whatif.twin.errors import ErrorsView
 from accgui.records.wording import shortened
 from accgui.shell import Console
-from accgui.shell.widgets import GAP, box, column, guard_wheel, label, row
+from accgui.shell.widgets import box, guard_wheel, label, row, tab_page
 
 VIEWS: list[type[View]] = [
     BeamLineView,
@@ -36,9 +36,8 @@ class Tabs(QTabWidget):
         self._console, self._subject = console, subject
         self._kinds = [kind for kind in VIEWS if kind.suits(subject.model)]
         self._views: dict[int, View] = {}
-        self._pages = [column() for _ in self._kinds]
+        self._pages = [tab_page() for _ in self._kinds]
         for kind, page in zip(self._kinds, self._pages, strict=True):
-            page.setContentsMargins(0, GAP, 0, 0)
             self.addTab(box(page), kind.title)
         self.output = QComboBox()
         self.output.addItems([shortened(output.name, 30) for output in subject.outputs])

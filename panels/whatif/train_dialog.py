@@ -21,7 +21,7 @@ from accgui.records.archive import RunSummary
 from accgui.records.wording import counted
 from accgui.shell import Console
 from accgui.shell.dialogs import Dialog, choose_file
-from accgui.shell.widgets import GAP, Fold, box, button, column, label, row
+from accgui.shell.widgets import Fold, box, button, column, label, row, tab_page
 from accgui.twin.surrogate.options import MAX_ROWS, Method, Options, Source
 from accgui.workers import Progress
 
@@ -121,14 +121,13 @@ class TrainDialog(Dialog):
             lambda: choose_file(self, "Train on a table", "All files (*)", self.use_table),
         )
         pages = {
-            "Lattice": column(_form({"Samples": self.samples}), label(hint, "hint"), None),
-            "Archived runs": column(self.runs),
-            "Table": column(row(pick, (self._table_name, 1)), None),
+            "Lattice": tab_page(_form({"Samples": self.samples}), label(hint, "hint"), None),
+            "Archived runs": tab_page(self.runs),
+            "Table": tab_page(row(pick, (self._table_name, 1)), None),
         }
         tabs = QTabWidget()
         tabs.setMaximumHeight(132)
         for title, page in pages.items():
-            page.setContentsMargins(0, GAP, 0, 0)
             tabs.addTab(box(page), title)
         tabs.setTabEnabled(_LATTICE, has_lattice)
         tabs.setCurrentIndex(_LATTICE if has_lattice else _TABLE)

@@ -13,6 +13,7 @@ from accgui.panels.tuning.polling import Answer, Seen
 from accgui.panels.tuning.session import Session
 from accgui.panels.tuning.views import common
 from accgui.panels.tuning.views.common import NameMenu, PointPlot, series
+from accgui.records.wording import shortened
 from accgui.shell.plots import pen
 from accgui.shell.theme import theme
 from accgui.shell.widgets import column
@@ -101,7 +102,7 @@ class CloudView(QWidget):
         colours = common.colour_scale(state).getLookupTable(nPts=_SHADES, mode="qcolor")
         brushes = [pg.mkBrush(colour) for colour in colours]
         self.dots.setData(x[shown], y[shown], brush=[brushes[shade] for shade in shades])
-        words = f"yellow is the best {common.short(objective)}, purple the worst"
+        words = f"yellow is the best {shortened(objective, 24)}, purple the worst"
         self.plot.set_key([("", "muted", words), ("★", "text", "best")])
 
     def _outer_edge(self, axis: int) -> np.ndarray:

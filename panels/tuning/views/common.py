@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QComboBox
 
 from accgui.formatting import with_unit
 from accgui.panels.tuning.session import Session
+from accgui.records.wording import shortened
 from accgui.shell.plots import Plot, pen
 from accgui.shell.theme import theme
 from accgui.shell.widgets import set_tip
@@ -31,12 +32,7 @@ def feasible(state: RunState) -> np.ndarray:
 
 
 def titled(state: RunState, name: str) -> str:
-    return with_unit(short(name), state.record.units.get(name, ""))
-
-
-def short(name: str, most: int = 24) -> str:
-    """Channel names differ at the end as often as at the front."""
-    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
+    return with_unit(shortened(name, 24), state.record.units.get(name, ""))
 
 
 def share_of_range(state: RunState, name: str) -> np.ndarray:

@@ -5,11 +5,10 @@ from collections import defaultdict
 from PySide6.QtWidgets import QAbstractItemView, QWidget
 
 from accgui.formatting import quantity, setpoint, with_unit
-from accgui.panels.tuning.cells import CellTable
-from accgui.panels.tuning.knobs import Cell
 from accgui.panels.tuning.polling import Seen
 from accgui.panels.tuning.session import Session
 from accgui.records.runs import Status
+from accgui.shell.lazy_table import Cell, LazyTable
 from accgui.shell.widgets import column, label
 from accgui.tuning.state import RunState
 
@@ -20,7 +19,7 @@ class EvaluationsView(QWidget):
         self._session = session
         self._seen, self._cursor, self._remarks = Seen(), Seen(), Seen()
         self._empty = label("Press Start, and each evaluation appears here.", "hint")
-        self.table = CellTable()
+        self.table = LazyTable()
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(self._pick)
         self.setLayout(column(self._empty, (self.table, 1)))
@@ -31,7 +30,7 @@ class EvaluationsView(QWidget):
             return
         self._empty.setVisible(not (state and state.record.evaluations))
         if state is None:
-            self.table.show_rows(None, (), 0, lambda _: ())
+            self.table.follow_rows(None, (), 0, lambda _: ())
             return
         bar = self.table.verticalScrollBar()
         follows = session.runner and session.cursor is None and bar.value() == bar.maximum()
@@ -68,7 +67,7 @@ class EvaluationsView(QWidget):
         headings = ("No.", "Status", "Chosen by", *titles, "Notes")
         is_other = headings != self.table.content.headings
         only_grew = not self._remarks.is_new(record.best, record.marks)
-        self.table.show_rows(record.id, headings, len(record.evaluations), cells, only_grew)
+        self.table.follow_rows(record.id, headings, len(record.evaluations), cells, only_grew)
         if is_other:
             self.table.fit_columns("lost beam")
 

@@ -1,9 +1,11 @@
 """The Set-up form's widgets."""
 
+import html
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
 
 from accgui.panels.tuning.form import Field
@@ -59,6 +61,15 @@ class Input:
                 self.widget.setCurrentIndex(list(self.field.choices).index(value) if value else 0)
             else:
                 self.widget.setProperty("checked", bool(value))
+
+    def withhold(self, choice: str, why: str) -> None:
+        """Grey one of the choices out, and say why. With no reason, it is offered again."""
+        assert isinstance(self.widget, QComboBox)
+        menu = self.widget.model()
+        assert isinstance(menu, QStandardItemModel)
+        entry = menu.item(list(self.field.choices).index(choice))
+        entry.setEnabled(not why)
+        entry.setToolTip(f"<p>{html.escape(why)}</p>" * bool(why))
 
     def suggest(self, names: Sequence[str]) -> None:
         menu = self.widget

@@ -6,17 +6,17 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from accgui.panels.tuning.cells import CellTable, Index
 from accgui.panels.tuning.commands import attempt
-from accgui.panels.tuning.knobs import Cell, Knobs, KnobView
+from accgui.panels.tuning.knobs import Knobs, KnobView
 from accgui.panels.tuning.polling import Seen
 from accgui.panels.tuning.session import Session
 from accgui.panels.tuning.views.range_editor import RangeEditor
+from accgui.shell.lazy_table import Cell, Index, LazyTable
 from accgui.shell.plots import pen
 from accgui.shell.theme import theme
 from accgui.shell.widgets import GAP, button, column, label, row
 
-HEADINGS = ("Tune", "Unit", "Start", "Now", "Best", "Next", "From", "To", "Range in its limits")
+HEADINGS = ("Tune", "Unit", "Start", "Now", "Best", "Next", "From", "To", "Range within the limits")
 
 
 class KnobsView(QWidget):
@@ -34,7 +34,7 @@ class KnobsView(QWidget):
             button("Tick all shown", lambda: self._tick(self._names, True)),
             button("Untick all shown", lambda: self._tick(self._names, False)),
         )
-        self.table = CellTable()
+        self.table = LazyTable()
         self.table.setItemDelegateForColumn(len(HEADINGS) - 1, _RangeBar(self, self._paint_bar))
         self.editor = RangeEditor(self._knobs)
         top = row((self.filter, 1), self.count, *self._ticking)
@@ -66,7 +66,7 @@ class KnobsView(QWidget):
             front = [Cell(name, "", is_tuned, tick), Cell(view.unit(name), "muted")]
             return [*front, texts[0], view.now_cell(name), *texts[1:], Cell()]
 
-        self.table.show_rows(names, HEADINGS, len(names), cells)
+        self.table.follow_rows(names, HEADINGS, len(names), cells)
         if is_other:
             self.table.fit_columns("−00.0000")
             self.table.setColumnWidth(HEADINGS.index("Now"), 15 * GAP)

@@ -7,6 +7,7 @@ from accgui.panels.tuning.polling import Seen
 from accgui.panels.tuning.session import Session
 from accgui.panels.tuning.views import common
 from accgui.panels.tuning.views.common import NameMenu, PointPlot, scatter, series, titled
+from accgui.records.wording import shortened
 from accgui.shell.widgets import column, label
 from accgui.tuning import analysis
 
@@ -45,4 +46,4 @@ class ParetoView(QWidget):
         self.plot.set_labels(titled(state, across), titled(state, up))
         key = [("●", "accent", "unbeaten"), ("●", "muted", "beaten")]
         key += [("✕", "muted", "infeasible")] * has_infeasible
-        self.plot.set_key([*key, ("★", "text", f"best {common.short(vocs.objective)}")])
+        self.plot.set_key([*key, ("★", "text", f"best {shortened(vocs.objective, 24)}")])

@@ -9,11 +9,10 @@ from accgui.panels.tuning.polling import Seen
 from accgui.panels.tuning.session import Session
 from accgui.panels.tuning.views.common import NameMenu, series
 from accgui.panels.tuning.views.timelines import AXES, KnobPlot, OutputPlot
+from accgui.shell.plots import spans_decades
 from accgui.shell.widgets import box, column, row, set_tip
 from accgui.tuning import plan
 from accgui.tuning.state import RunState
-
-_WIDE_SPAN = 8
 
 
 class ProgressView(QWidget):
@@ -80,7 +79,7 @@ class ProgressView(QWidget):
         values = values[np.isfinite(values)]
         is_possible = len(values) > 0 and values.min() > 0
         shrinks = state.routine.vocs.objectives.get(name) == "MINIMIZE"
-        helps = is_possible and shrinks and values.max() > _WIDE_SPAN * values.min()
+        helps = shrinks and spans_decades(values)
         self.log.setEnabled(bool(is_possible))
         self.log.setChecked(
             bool(is_possible and (self._wants_log or (self._wants_log is None and helps)))

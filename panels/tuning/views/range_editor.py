@@ -8,7 +8,7 @@ from accgui.formatting import decimals
 from accgui.panels.tuning.commands import attempt
 from accgui.panels.tuning.knobs import FIRST_REACH, Knobs, KnobView
 from accgui.panels.tuning.polling import Seen
-from accgui.panels.tuning.views.common import short
+from accgui.records.wording import shortened
 from accgui.shell.widgets import GAP, column, label, row, set_tip
 
 KINDS = {
@@ -72,7 +72,7 @@ class RangeEditor(QFrame):
             return
         name = names[0]
         self._limits, self._range = view.limits(name), draft.variables[name]
-        self.title.setText(short(name, 30) if len(names) == 1 else f"{len(names)} knobs")
+        self.title.setText(shortened(name, 30) if len(names) == 1 else f"{len(names)} knobs")
         limits = f"Hard limits {self._limits[0]:g} to {self._limits[1]:g} {view.unit(name)}, locked"
         self.limits.setText(limits.replace(" -", " −") * (len(names) == 1))
         self._show_ends(view.unit(name))

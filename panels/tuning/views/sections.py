@@ -5,12 +5,11 @@ import math
 from PySide6.QtWidgets import QAbstractItemView, QWidget
 
 from accgui.panels.tuning import wording
-from accgui.panels.tuning.cells import CellTable
-from accgui.panels.tuning.knobs import Cell
 from accgui.panels.tuning.polling import Seen
 from accgui.panels.tuning.session import Session, archived_state
 from accgui.panels.tuning.views.common import with_rows
 from accgui.panels.tuning.views.timelines import AXES, OutputPlot
+from accgui.shell.lazy_table import Cell, LazyTable
 from accgui.shell.widgets import column, label, row
 from accgui.tuning.routine import Routine
 from accgui.tuning.sequence import SectionResult
@@ -23,7 +22,7 @@ class SectionsView(QWidget):
         super().__init__()
         self._session, self._seen = session, Seen()
         self._results: list[SectionResult] = []
-        self.table = CellTable(shares_width=True)
+        self.table = LazyTable(shares_width=True)
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.clicked.connect(lambda index: self._show_run(self._results[index.row()]))
         self.overall = label(role="heading")
@@ -50,7 +49,7 @@ class SectionsView(QWidget):
         waiting = [SectionResult(section.name, None) for section in sequence.sections]
         self._results = results = session.sections.results if session.sections else waiting
         rows = [_cells(*pair) for pair in zip(sequence.sections, results, strict=True)]
-        self.table.show_rows(sequence.name, HEADINGS, len(rows), rows.__getitem__)
+        self.table.follow_rows(sequence.name, HEADINGS, len(rows), rows.__getitem__)
         share, done = wording.overall(results), sum(result.is_done for result in results)
         total = f" · overall transmission {wording.percent(share)}" * math.isfinite(share)
         self.overall.setText(f"{done} of {len(results)} sections tuned{total}")

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from accgui.panels.tuning.polling import Answer, Seen
 from accgui.panels.tuning.session import Session
 from accgui.panels.tuning.views import common
+from accgui.records.wording import shortened
 from accgui.shell.plots import Plot
 from accgui.shell.theme import theme
 from accgui.shell.widgets import GAP, box, column, label, row, set_tip
@@ -76,7 +77,7 @@ class SensitivityView(QWidget):
             self.bars.setOpts(
                 y=np.arange(len(relevance)), width=100 * np.array([*relevance.values()])
             )
-            ticks = [(n, common.short(name, 14)) for n, name in enumerate(relevance)]
+            ticks = [(n, shortened(name, 14)) for n, name in enumerate(relevance)]
             self.relevance.item.getAxis("left").setTicks([ticks])
             self.relevance.item.setYRange(-0.5, max(len(relevance), 4) - 0.5, padding=0)
 
@@ -88,7 +89,7 @@ class Heatmap(QWidget):
         self.matrix = np.empty((0, 0))
 
     def show_matrix(self, names: list[str], matrix: np.ndarray) -> None:
-        self.names, self.matrix = [common.short(name, 14) for name in names], matrix
+        self.names, self.matrix = [shortened(name, 14) for name in names], matrix
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

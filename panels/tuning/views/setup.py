@@ -95,6 +95,14 @@ class SetupView(QWidget):
             each.widget.setEnabled(session.can_edit and (not session.runner or key in form.MID_RUN))
             if is_other or not each.widget.hasFocus():
                 each.show(draft.get(key))
+        self.inputs["generator.name"].withhold("twin", self._why_no_twin(draft))
+
+    def _why_no_twin(self, draft: Draft) -> str:
+        model = self._session.station.spec.model if self._session.station else None
+        if draft.routine is None:
+            return "" if model else "The twin needs a model block in the machine file"
+        obstacle = plan.twin_obstacle(draft.routine, model)
+        return obstacle and f"The twin cannot tune this routine: {obstacle}"
 
     def _draw_lists(self, draft: Draft) -> None:
         spec = self._session.station.spec if self._session.station else None

@@ -11,8 +11,7 @@ from accgui.panels.tuning.polling import Answer, Seen
 from accgui.panels.tuning.session import Session
 from accgui.panels.tuning.views import common
 from accgui.panels.tuning.views.common import NameMenu, PointPlot, scatter, series, titled
-from accgui.shell.plots import Plot, pen, steady_range
-from accgui.shell.theme import theme
+from accgui.shell.plots import Plot, steady_range
 from accgui.shell.widgets import column, row, set_tip
 from accgui.tuning.advice import Insight, Slice
 from accgui.tuning.state import RunState
@@ -77,20 +76,12 @@ class SlicesView(QWidget):
         self.image = pg.ImageItem()
         self.image.setZValue(-10)
         self.plane.item.addItem(self.image)
-        self._scale = pg.ColorBarItem(interactive=False, width=12, colorMapMenu=False)
-        self._scale.setImageItem(self.image, insert_in=self.plane.item)
-        self._scale.axis.enableAutoSIPrefix(False)
-        self._scale.axis.setWidth(56)
+        self._scale = self.plane.colour_bar(self.image)
         self._visited = self.plane.item.plot(pen=None, symbol="o", symbolSize=6)
         self._visited.setSymbolBrush("w")
         self._visited.setSymbolPen("k")
-
-        def paint_scale() -> None:
-            self.plane.ring.setSymbolBrush(0, 0, 0, 90)  # a pale ring alone is lost on the yellow
-            self._scale.axis.setPen(pen("muted"))
-            self._scale.axis.setTextPen(theme.colour("muted"))
-
-        self.plane.themed(paint_scale)
+        # A pale ring alone is lost on the yellow.
+        self.plane.themed(lambda: self.plane.ring.setSymbolBrush(0, 0, 0, 90))
 
     def _draw_line(self, state: RunState, knob: str, cut: Slice) -> None:
         objective = state.routine.vocs.objective

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QTabWidget
 from accgui.panels.tuning.polling import Seen
 from accgui.panels.tuning.saver import Saver
 from accgui.panels.tuning.session import Session
-from accgui.shell.widgets import GAP, box, column, guard_wheel
+from accgui.shell.widgets import box, guard_wheel, tab_page
 
 _VIEWS = {
     "Progress": "progress:ProgressView",
@@ -32,9 +32,7 @@ class Tabs(QTabWidget):
         self._subject, self._kinds = Seen(), Seen()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         for title in _VIEWS:
-            page = column()
-            page.setContentsMargins(0, GAP - 2, 0, 0)
-            self.addTab(box(page), title)
+            self.addTab(box(tab_page()), title)
         self.currentChanged.connect(lambda: self._current().draw())
 
     def open(self, title: str) -> Any:

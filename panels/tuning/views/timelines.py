@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import pyqtgraph as pg
 from accgui.panels.tuning.session import Session
 from accgui.panels.tuning.views import common
 from accgui.panels.tuning.views.common import NameMenu, PointPlot, scatter, series
+from accgui.records.wording import shortened
 from accgui.shell.plots import Colour, pen
 from accgui.shell.theme import theme
 from accgui.tuning import analysis, plan
@@ -46,6 +46,7 @@ class TimelinePlot(PointPlot):
         record = state.record
         began = record.evaluations[0].time
         is_time = axis == AXES[1]
+        self.item.getAxis("bottom").counts = not is_time
         numbers = np.arange(1.0, len(record.evaluations) + 1)
         x = np.array([each.time - began for each in record.evaluations]) if is_time else numbers
         marked = []
@@ -91,7 +92,6 @@ class OutputPlot(TimelinePlot):
         self.infeasible = self.points("muted", "x", 9)
         self.failed = self.points("warning", "t", 10)
         self.limit = self.line("warning")
-        self.item.getAxis("left").logTickStrings = self._log_ticks
 
     def show_output(self, state: RunState, name: str, axis: str, is_log: bool) -> None:
         if is_log != self.item.getAxis("left").logMode:
@@ -150,12 +150,6 @@ class OutputPlot(TimelinePlot):
         self.limit.setValue(math.log10(limit) if is_log else limit)
         return [("╌", "warning", word)]
 
-    def _log_ticks(self, exponents: Sequence[float], *_: object) -> list[str]:
-        """Plain numbers, and only as many as have room."""
-        low, high = self.item.getAxis("left").range
-        leading = "1" if high - low > 3 else "125" if high - low > 0.9 else "123456789"
-        return [f"{10**e:.3g}" * (f"{10**e:.2e}"[0] in leading) for e in exponents]
-
 
 class KnobPlot(TimelinePlot):
     def __init__(self, session: Session) -> None:
@@ -182,7 +176,7 @@ class KnobPlot(TimelinePlot):
             line.setValue(bound)
         self.place(x, traces[0] if len(names) == 1 else np.full(len(x), np.nan))
         units = " or ".join(dict.fromkeys(filter(None, map(state.record.units.get, names))))
-        self.set_labels(axis, "% of range" if is_scaled else common.short(units) or "Set-point")
-        key: Key = [("━", n, common.short(name, 12)) for n, name in enumerate(names)]
+        self.set_labels(axis, "% of range" if is_scaled else shortened(units, 24) or "Set-point")
+        key: Key = [("━", n, shortened(name, 12)) for n, name in enumerate(names)]
         too_many: Key = [("", "muted", f"{len(names)} knobs: choose one to tell it apart")]
         self.set_key(key if len(names) <= _MOST_NAMED_KNOBS else too_many)

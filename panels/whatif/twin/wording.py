@@ -3,6 +3,7 @@
 import math
 
 from accgui.formatting import quantity
+from accgui.records.wording import counted
 from accgui.twin.calibration.report import FittedError, Knowledge, Report
 
 _MOST_NAMED = 3
@@ -16,7 +17,7 @@ def verdict(report: Report) -> tuple[str, str]:
         name, share = report.worst_miss
         text = f"▲ The twin predicts badly: its physics misses {name} by {_percent(share)}."
         return f"{text} Check the lattice.", "warning"
-    basis = f"Fitted to {_count(report.shots, 'shot')} at {_count(report.settings, 'setting')}"
+    basis = f"Fitted to {counted(report.shots, 'shot')} at {counted(report.settings, 'setting')}"
     misses = f"{_percent(report.misfit)} off, where the design is {_percent(report.design_misfit)}"
     return f"{basis}: {misses} off.", ""
 
@@ -67,7 +68,3 @@ def knowledge(error: FittedError) -> str:
 
 def _percent(share: float) -> str:
     return quantity(100 * share, "%", 2) if share >= 1e-3 else "under 0.1 %"
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number} {thing}{'s' * (number != 1)}"

@@ -45,7 +45,7 @@ def cells(table, column):
 
 
 def plotted(plot):
-    return [item.getData()[1].tolist() for item in plot.item.listDataItems()]
+    return [item.yData.tolist() for item in plot.item.listDataItems()]
 
 
 def test_every_view_follows_the_selected_run_and_runs_have_names(panel, qtbot):
@@ -57,9 +57,10 @@ def test_every_view_follows_the_selected_run_and_runs_have_names(panel, qtbot):
     click_row(qtbot, panel, 1)
     wait_for(qtbot, panel, [1])
     details = panel.details
-    assert panel.headline.answer.text() == "morning: size 9.00 → 2.00 mm"
+    assert panel.headline.answer.text() == "morning: size 9.00 → 2.00 mm, as measured"
     assert plotted(panel.plots.progress) == [[9, 4, 2], [1], [9, 4, 4, 4, 2], [2]]
-    qtbot.waitUntil(lambda: panel.plots.progress.item.viewRange()[1][1] < 12)
+    assert panel.plots.progress.item.getAxis("left").logMode
+    qtbot.waitUntil(lambda: 9 < 10 ** panel.plots.progress.item.viewRange()[1][1] < 12)
     assert cells(details.settings, 2) == ["2.000 mm", "0", "0.3000 A", "4.000 A"]
     assert cells(details.evaluations, 3) == ["9.00000", "4.00000", "1.00000", "–", "2.00000"]
     assert (cells(details.events, 2), cells(details.writes, 7)) == (["β 2 → 3"], ["run"])

@@ -108,6 +108,7 @@ def test_morph_then_export_at_a_chosen_duration(qtbot, wait, bench, tmp_path):
     wait(lambda: bench.morph.morph)
     morph = bench.morph.morph
     assert morph.geodesic.rho < 1.004 < morph.straight.rho
+    assert bench.morph.scrubber.value() == bench.morph.scrubber.maximum()
     bench.morph.scrubber.setValue(10)
     wait(lambda: bench.headline.answer.text().startswith("53 % along the geodesic"))
     assert bench.pulse.profile.yData == pytest.approx(morph.geodesic.profiles[10], abs=1e-4)

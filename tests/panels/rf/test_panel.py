@@ -87,6 +87,14 @@ def test_a_quench_is_found_held_labelled_replayed_and_exported(open_panel, until
 
     station.faults.set_fault("quench", True)
     until(lambda: dock.alarm == "gun: probable quench")
+    station.faults.set_fault("quench", False)
+    click(qtbot, panel, "Show the event")
+    until(lambda: panel.replay_bar.replay)
+    panel.replay_bar.kind.setCurrentText("soft quench")
+    click(qtbot, panel, "Save and acknowledge")
+    labelled = [("soft quench", True), ("quench", True)]
+    until(lambda: [(e.label, bool(e.acknowledged)) for e in panel.session.events] == labelled)
+    assert panel.replay_bar.replay is None
 
 
 def test_learning_then_rolling_back(open_panel, until, qtbot, tmp_path):

@@ -1,5 +1,7 @@
 """Starting, steering and ending runs. The numbered faults are Badger's."""
 
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import Qt
 
@@ -7,6 +9,7 @@ from accgui.documents import write_yaml
 from accgui.records.archive import Archive
 from accgui.records.runs import Ending, Status
 from accgui.shell.widgets import Table
+from accgui.tuning.catalogue import HAND_OVER
 from tests.support.windows import find_button
 
 
@@ -20,6 +23,7 @@ def test_one_click_tunes_and_the_moves_show_a_preview(sit_down, rig):
     assert (record.ending, len(record.evaluations)) == (Ending.FINISHED, 14)
     assert best["cost"] < 4 and me.knobs("a", "b") == {"a": best["a"], "b": best["b"]}
     assert me.panel.headline.answer.text().startswith("cost 14.0 → ")
+    assert me.panel.headline.answer.text().endswith(", as modelled")
     assert news == [True, False]
     area = me.window.docks["tuning"].widget()
     assert not area.verticalScrollBar().isVisible() and not area.horizontalScrollBar().isVisible()
@@ -207,3 +211,20 @@ def test_a_sequence_is_stopped_and_continued(sit_down, rig, tmp_path):
     assert [cell.text for cell in view.table.content.cells(0)[-2:]] == ["10.0 %", "90.0 %"]
     assert view.overall.text().startswith("2 of 2 sections tuned · overall transmission")
     assert len(me.console.archive.summaries()) == 2
+
+
+def test_the_twins_hand_over_is_said_until_after_the_run(sit_down, rig, advisor, monkeypatch):
+    notice, suggest = f"{HAND_OVER} (it misses), so the default tuner took over", advisor.suggest
+    monkeypatch.setattr(
+        advisor, "suggest", lambda *a, **k: replace(suggest(*a, **k), notice=notice)
+    )
+    me = sit_down(**rig())
+    me.press("Start")
+    me.until_said(f"▲ {notice}")
+    me.type(me.panel.steering.budget, "400")
+    me.wait(lambda: "400" in me.session.state.record.marks[-1].text)
+    me.panel.refresh()
+    assert notice in me.panel.strip.text.text()
+    me.press("Finish")
+    assert [mark.text for mark in me.until_ended().marks].count(notice) == 1
+    assert me.panel.strip.text.text().startswith(f"Finished by the operator · {notice}")

@@ -158,3 +158,10 @@ def test_a_second_objective_brings_a_tuner_that_takes_two(sit_down, rig):
     assert (routine.generator.name, routine.vocs.objectives["c"]) == ("mobo", "MAXIMIZE")
     me.press("Revert")
     me.wait(lambda: me.session.draft.routine.generator.name == "default")
+
+
+def test_the_twin_cannot_be_chosen_without_a_model(sit_down, rig):
+    menu = sit_down(**rig()).tab("Set-up").inputs["generator.name"].widget
+    twin, default = (menu.model().item(menu.findText(text)) for text in ("Digital twin", "Default"))
+    assert default.isEnabled() and not twin.isEnabled()
+    assert "the machine file has no model block" in twin.toolTip()

@@ -1,8 +1,9 @@
-"""A table of any length that follows a live run without losing its selection or its editor."""
+"""A table of any length: a row is made only when it comes into view."""
 
 import functools
 import html
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
@@ -16,12 +17,21 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from accgui.panels.tuning.knobs import Cell
 from accgui.shell.theme import theme
-from accgui.shell.widgets import GAP
+from accgui.shell.widgets import GAP, make_plain
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    tone: str = ""
+    is_ticked: bool | None = None
+    on_edit: Callable[[Any], object] | None = None
+    """Takes the typed text, or the new tick."""
+
 
 Index = QModelIndex | QPersistentModelIndex
-Cells = Callable[[int], Sequence[Cell]]
+Cells = Callable[[int], Sequence[Cell | str]]
 _Role, _Flag = Qt.ItemDataRole, Qt.ItemFlag
 _PLAIN = _Flag.ItemIsEnabled | _Flag.ItemIsSelectable
 _ROLES: dict[int, Callable[[Cell], Any]] = {
@@ -35,6 +45,8 @@ _ROLES: dict[int, Callable[[Cell], Any]] = {
 _HAS_TEXT = QStyleOptionViewItem.ViewItemFeature.HasDisplay
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _WIDEST_COLUMN_PX = 260
+_MEASURED_ROWS = 20
+_CACHED_ROWS = 200
 
 
 class CellModel(QAbstractTableModel):
@@ -42,7 +54,7 @@ class CellModel(QAbstractTableModel):
         super().__init__()
         self.headings: Sequence[str] = ()
         self.count = 0
-        self.cells: Cells = lambda _: ()
+        self.cells: Callable[[int], Sequence[Cell]] = lambda _: ()
 
     def cell(self, index: Index) -> Cell:
         return self.cells(index.row())[index.column()]
@@ -95,36 +107,34 @@ class _Painter(QStyledItemDelegate):
             option.palette = palette
 
 
-class CellTable(QTableView):
+class LazyTable(QTableView):
     def __init__(self, shares_width: bool = False) -> None:
         super().__init__()
         self.content = CellModel()
         self._topic: object = None
         self.setModel(self.content)
         self.setItemDelegate(_Painter(self.content))
-        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        make_plain(self)
         self.setEditTriggers(QAbstractItemView.EditTrigger.AllEditTriggers)
         self.clicked.connect(self._edit_again)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        # On the accent colour, an empty tick box would vanish.
-        self.setStyleSheet(
-            "QTableView { selection-background-color: palette(button);"
-            " selection-color: palette(text); }"
-        )
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setTabKeyNavigation(False)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + GAP)
-        header = self.horizontalHeader()
-        header.setStretchLastSection(not shares_width)
-        header.setHighlightSections(False)
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         if shares_width:
-            header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+            self.horizontalHeader().setStretchLastSection(False)
+            self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
 
-    def show_rows(
+    def show_rows(self, headings: Sequence[str], count: int, cells: Cells) -> None:
+        """Other rows than before, with the columns fitted to them."""
+        self.follow_rows(object(), headings, count, cells)
+        self.fit_columns()
+
+    def show_list(self, headings: Sequence[str], rows: Sequence[Sequence[Cell | str]]) -> None:
+        self.show_rows(headings, len(rows), rows.__getitem__)
+
+    def follow_rows(
         self,
         topic: object,
         headings: Sequence[str],
@@ -132,8 +142,16 @@ class CellTable(QTableView):
         cells: Cells,
         only_grew: bool = False,
     ) -> None:
-        """While `topic` stays equal, the rows are the same things, and can only grow in number."""
-        model, cached = self.content, functools.cache(cells)
+        """While `topic` stays equal, the rows are the same things, and can only grow in number.
+
+        They then keep their selection, and an open editor.
+        """
+
+        @functools.lru_cache(_CACHED_ROWS)
+        def cached(index: int) -> list[Cell]:
+            return [Cell(cell) if isinstance(cell, str) else cell for cell in cells(index)]
+
+        model = self.content
         if (topic, headings) != (self._topic, model.headings) or count < model.count:
             model.beginResetModel()
             self._topic, model.headings, model.count, model.cells = topic, headings, count, cached
@@ -151,11 +169,14 @@ class CellTable(QTableView):
         if index.flags() & _Flag.ItemIsEditable and not self.isPersistentEditorOpen(index):
             self.edit(index)
 
-    def fit_columns(self, least: str) -> None:
-        """To the headings and a few rows. No column is narrower than the text `least`."""
+    def fit_columns(self, least: str = "") -> None:
+        """To the headings and a sample of the rows. None is narrower than the text `least`."""
         model, measure = self.content, self.fontMetrics().horizontalAdvance
-        rows = [model.cells(index) for index in range(0, model.count, 1 + model.count // 10)]
-        for column, heading in enumerate(model.headings[:-1]):
-            width = max(map(measure, [heading, least, *(cells[column].text for cells in rows)]))
+        sampled = range(model.count - 1, -1, -1 - model.count // _MEASURED_ROWS)
+        rows = [model.cells(index) for index in sampled]
+        for column, heading in enumerate(model.headings):
+            longest = sorted((cells[column].text for cells in rows), key=len)[-3:]
+            width = max(map(measure, [heading, least, *longest]))
+            width = width if column == len(model.headings) - 1 else min(width, _WIDEST_COLUMN_PX)
             has_tick = any(cells[column].is_ticked is not None for cells in rows)
-            self.setColumnWidth(column, min(width, _WIDEST_COLUMN_PX) + (2 + 3 * has_tick) * GAP)
+            self.setColumnWidth(column, width + (2 + 3 * has_tick) * GAP)
