@@ -35,11 +35,13 @@ def _model(path: Path | None) -> "PulseModel":
     return load_pulse_model(path)
 
 
-def _read(path: Path, time_unit: str = "", step_ps: float | None = None) -> "Loaded":
+def _read(
+    path: Path, time_unit: str = "", step_ps: float | None = None, only: set[int] | None = None
+) -> "Loaded":
     from accgui.pulses.profile_files import read_profiles
 
     with progress_bar() as progress:
-        loaded = read_profiles(path, time_unit, step_ps, progress)
+        loaded = read_profiles(path, time_unit, step_ps, progress, only)
     for problem in loaded.problems:
         print(problem, file=sys.stderr)
     return loaded
@@ -86,11 +88,11 @@ def locate(
 ) -> None:
     """Tabulate each profile's place on the map, SNR and nearest laser settings."""
     from accgui.pulses.exports import write_placements
-    from accgui.pulses.placement import place_measured
+    from accgui.pulses.placement import place_all
 
     loaded, goal = _model(model), _read(target).pulses[0] if target else None
     pulses = _read(profiles, time_unit, step_ps).pulses
-    write_placements(out, loaded, [place_measured(loaded, pulse) for pulse in pulses], goal)
+    write_placements(out, loaded, place_all(loaded, pulses), goal)
 
 
 @app.command()
@@ -145,7 +147,8 @@ def morph(
     from accgui.pulses.exports import write_morph
     from accgui.pulses.morphing import morph_between
 
-    autoencoder, loaded = _model(model).autoencoder, _read(profiles, time_unit, step_ps)
+    autoencoder = _model(model).autoencoder
+    loaded = _read(profiles, time_unit, step_ps, {start, end})
     first, last = (_one(profiles, loaded, index) for index in (start, end))
     latents = autoencoder.encode(first.profile), autoencoder.encode(last.profile)
     found = morph_between(autoencoder, first, last, latents, points)
@@ -174,7 +177,7 @@ def export(
 
     if not (distgen or times or beam):
         raise InputError("give at least one of --distgen, --times and --beam")
-    pulse = _one(profiles, _read(profiles, time_unit, step_ps), index)
+    pulse = _one(profiles, _read(profiles, time_unit, step_ps, {index}), index)
     pulse = pulse if fwhm_ps is None else pulse.lasting(fwhm_ps)
     if not pulse.is_timed:
         raise InputError(f"{profiles} has no time axis: give --step-ps or --fwhm-ps")

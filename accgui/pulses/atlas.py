@@ -85,13 +85,18 @@ class Atlas:
         near = np.argpartition(squares, count)[:count]
         return near[np.argsort(squares[near])]
 
-    def is_populated(self, latent: np.ndarray) -> bool:
+    def is_populated(self, latent: np.ndarray, nearest: int | None = None) -> bool:
         """Whether a simulated pulse is close by, both on the map and in all 32 dimensions."""
-        on_map = self._squares_on_map(self.components(latent)[:2]).min() <= _WIDEST_GAP_ON_MAP**2
-        return bool(on_map and self._squared_distances(latent).min() <= self.widest_gap**2)
+        nearest = self.nearest(latent)[0] if nearest is None else nearest
+        if np.linalg.norm(self.latents[nearest] - latent) > self.widest_gap:
+            return False
+        return bool(
+            self._squares_on_map(self.components(latent)[:2]).min() <= _WIDEST_GAP_ON_MAP**2
+        )
 
     def _squares_on_map(self, place: Sequence[float] | np.ndarray) -> np.ndarray:
-        return np.square(self.places - place).sum(axis=1)
+        x, y = self.places.T
+        return np.square(x - place[0]) + np.square(y - place[1])
 
     @cached_property
     def _norms(self) -> np.ndarray:

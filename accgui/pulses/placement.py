@@ -1,14 +1,17 @@
 """Where a pulse lies on the map, and what lies near it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from accgui.pulses.laser import describe_settings, stretched
 from accgui.pulses.model import PulseModel
 from accgui.pulses.shapes import NOMINAL_STEP_PS, Pulse, snr_db
+from accgui.workers import Progress, silent
 
 NEIGHBOURS = 3
+_BATCH = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +42,42 @@ def nearest_lasers(model: PulseModel, placement: Placement) -> list[str]:
 
 
 def place_measured(model: PulseModel, pulse: Pulse) -> Placement:
-    decoded = place_latent(model, model.autoencoder.encode(pulse.profile))
-    return replace(decoded, pulse=pulse, reconstruction=decoded.pulse.profile)
+    return place_all(model, [pulse])[0]
+
+
+def place_all(
+    model: PulseModel, pulses: Sequence[Pulse], progress: Progress = silent
+) -> list[Placement]:
+    """As `place_measured`, in batches, which the network takes several times faster."""
+    placements = []
+    for first in range(0, len(pulses), _BATCH):
+        progress(first / len(pulses), "Placing on the map")
+        batch = pulses[first : first + _BATCH]
+        latents = model.autoencoder.encode(np.array([pulse.profile for pulse in batch]))
+        for parts in zip(batch, latents, model.autoencoder.decode(latents), strict=True):
+            placements.append(_placed(model, *parts))
+    return placements
 
 
 def place_latent(
     model: PulseModel, latent: np.ndarray, step_ps: float | None = None, name: str = "Decoded pulse"
 ) -> Placement:
     """A latent point has a shape but no duration, unless `step_ps` gives it one."""
-    atlas, profile = model.atlas, model.autoencoder.decode(latent)
+    profile = model.autoencoder.decode(latent)
     pulse = Pulse(profile, step_ps or NOMINAL_STEP_PS, name, is_timed=step_ps is not None)
-    near = atlas.nearest(latent, NEIGHBOURS)
-    return Placement(pulse, latent, atlas.components(latent)[:2], near, atlas.is_populated(latent))
+    return _placed(model, pulse, latent)
 
 
 def place_simulated(model: PulseModel, index: int) -> Placement:
     step_ps = float(model.atlas.steps_ps[index])
     return place_latent(model, model.atlas.latents[index], step_ps, f"Simulated pulse {index}")
+
+
+def _placed(
+    model: PulseModel, pulse: Pulse, latent: np.ndarray, reconstruction: np.ndarray | None = None
+) -> Placement:
+    atlas = model.atlas
+    place, near = atlas.components(latent)[:2], atlas.nearest(latent, NEIGHBOURS)
+    return Placement(
+        pulse, latent, place, near, atlas.is_populated(latent, near[0]), reconstruction
+    )

@@ -1,7 +1,7 @@
 """Measured profiles from array files and tables. A bad profile is reported and skipped."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,9 +40,16 @@ class _Trace(NamedTuple):
 
 
 def read_profiles(
-    path: Path, time_unit: str = "", step_ps: float | None = None, progress: Progress = silent
+    path: Path,
+    time_unit: str = "",
+    step_ps: float | None = None,
+    progress: Progress = silent,
+    only: Container[int] | None = None,
 ) -> Loaded:
-    """`time_unit` overrides the unit of the file's time axis; `step_ps` stands in for none."""
+    """`time_unit` overrides the unit of the file's time axis; `step_ps` stands in for none.
+
+    With `only`, just the profiles at those positions are prepared, and none may be usable.
+    """
     if time_unit and time_unit not in PS_PER_UNIT:
         raise InputError(f"the time unit is one of {', '.join(PS_PER_UNIT)}, not '{time_unit}'")
     if step_ps is not None and not 0 < step_ps < np.inf:
@@ -51,6 +58,8 @@ def read_profiles(
     traces = _array_traces(path) if is_array else _table_traces(path)
     loaded = Loaded([], [], [])
     for index, trace in enumerate(traces):
+        if only is not None and index not in only:
+            continue
         progress(index / len(traces), "Preprocessing")
         try:
             values, gaps = _numbers(trace)
@@ -65,7 +74,7 @@ def read_profiles(
             loaded.problems.append(
                 f"{path.name}: {trace.name}: missing values were bridged ({gaps})"
             )
-    if not loaded.pulses:
+    if not loaded.pulses and only is None:
         raise InputError("; ".join(loaded.problems[:3]) or f"{path}: holds no profile")
     return loaded
 

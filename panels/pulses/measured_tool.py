@@ -11,7 +11,7 @@ from accgui.panels.pulses.session import Session
 from accgui.panels.pulses.tool import Tool
 from accgui.pulses.exports import write_placements
 from accgui.pulses.model import PulseModel, put_into_use, use_shipped
-from accgui.pulses.placement import Placement, place_measured
+from accgui.pulses.placement import Placement, place_all
 from accgui.pulses.transport import timed_w2_ps, w2_ps
 from accgui.shell.dialogs import choose_file
 from accgui.shell.lazy_table import LazyTable
@@ -67,10 +67,7 @@ class MeasuredTool(Tool):
             from accgui.pulses.profile_files import read_profiles
 
             loaded = read_profiles(path, progress=part_of(progress, 0, 0.5))
-            placements = []
-            for number, pulse in enumerate(loaded.pulses):
-                progress(0.5 + 0.5 * number / len(loaded.pulses), "Placing on the map")
-                placements.append(place_measured(self.session.model, pulse))
+            placements = place_all(self.session.model, loaded.pulses, part_of(progress, 0.5, 1))
             return placements, loaded.problems
 
         self.session.console.bridge.run(f"Loading {path.name}", read, lambda got: self._add(*got))

@@ -10,7 +10,13 @@ from PySide6.QtCore import QObject, Signal
 
 from accgui.pulses.landmarks import Landmarks
 from accgui.pulses.model import PulseModel
-from accgui.pulses.placement import Placement, place_latent, place_measured, place_simulated
+from accgui.pulses.placement import (
+    Placement,
+    place_all,
+    place_latent,
+    place_measured,
+    place_simulated,
+)
 from accgui.pulses.shapes import Pulse
 from accgui.shell.console import Console
 from accgui.workers import Progress
@@ -46,7 +52,7 @@ class Session(QObject):
         self.changed.emit()
         self.console.bridge.run(
             "Placing the profiles",
-            lambda _: [place_measured(model, pulse) for pulse in pulses],
+            lambda progress: place_all(model, pulses, progress),
             self.set_measured,
         )
 

@@ -81,3 +81,11 @@ def test_a_file_without_a_usable_profile_is_refused(tmp_path, array, complaint):
     np.save(tmp_path / "p.npy", array)
     with pytest.raises(InputError, match=complaint):
         read_profiles(tmp_path / "p.npy")
+
+
+def test_only_the_profiles_asked_for_are_prepared(tmp_path):
+    bell = np.exp(-(np.linspace(-4, 4, 200) ** 2))
+    np.save(path := tmp_path / "p.npy", [bell, 0 * bell, bell**2])
+    assert read_profiles(path, only={2})[1:] == ([2], [])
+    dark = read_profiles(path, only={1})
+    assert dark.pulses == [] and "is all zero" in dark.problems[0]
