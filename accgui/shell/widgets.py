@@ -128,8 +128,9 @@ class Steady(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
-            text, width = self._text, self.width()
-            height = text.heightForWidth(width) if text.wordWrap() else text.sizeHint().height()
+            text = self._text
+            text.ensurePolished()
+            height = text.heightForWidth(self.width()) if text.wordWrap() else 0
             self.setFixedHeight(max(height, text.fontMetrics().height()))
             text.resize(self.size())
         return super().event(event)

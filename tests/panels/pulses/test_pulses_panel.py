@@ -19,9 +19,11 @@ def wait(qtbot):
 
 
 @pytest.fixture
-def bench(open_console, wait):
+def bench(open_console, wait, qapp):
     panel = open_console("pulses").docks["pulses"].panel
     wait(lambda: panel.bench and panel.bench.map.cloud.image is not None)
+    for _ in range(10):  # each level of the layout settles in a turn of its own
+        qapp.processEvents()
     return panel.bench
 
 
