@@ -189,7 +189,7 @@ def main() -> int:
     asked = parser.parse_args()
     limit_threads()
 
-    from scripts.driving import demo_window, scratch_home
+    from scripts.driving import demo_window, scratch_home, wait_ms
 
     errors = logging.handlers.BufferingHandler(capacity=10_000)
     errors.setLevel(logging.ERROR)
@@ -197,6 +197,7 @@ def main() -> int:
     sys.excepthook = lambda *info: logging.getLogger("accgui").error("%r", info[1], exc_info=info)
     with scratch_home(), demo_window() as window:
         window.arrange(side_by_side=True)
+        wait_ms(500)
         print(f"{window.width()}×{window.height()}, {os.cpu_count()} cores")
         verdicts = keep_busy(window, asked.seconds, asked.model, asked.seed)
         verdicts.append(rest(window, asked.idle))

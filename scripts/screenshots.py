@@ -24,7 +24,10 @@ def stage_tuning(window: MainWindow) -> None:
 
 
 def stage_rf(window: MainWindow) -> None:
-    wait_ms(4000)
+    panel = window.docks["rf"].panel
+    panel.stream.setChecked(True)
+    wait_until(lambda: panel.session.status and panel.session.status.scored)
+    wait_ms(6000)
     window.console.station.faults.set_fault("quench", True)
     wait_until(lambda: window.docks["rf"].alarm)
 
@@ -55,6 +58,7 @@ STAGES = {
 
 
 def take_pictures(window: MainWindow, folder: Path, everything: bool) -> None:
+    window.docks["rf"].panel.stream.setChecked(False)  # until its turn, to spare the processor
     views = list(itertools.product([(1366, 768), (1920, 1080)], [DARK, LIGHT]))
     for name, stage in STAGES.items():
         window.docks[name].bring_forward()
