@@ -113,6 +113,8 @@ class Meter:
                 [self._clock_s(sample[name]) for sample in samples],
                 [sample[name].value for sample in samples],
             )
+        # The fit takes time with the beam still off, which must not count as a time of weak beam.
+        self._subtract_backgrounds(self._machine.fresh(self._counters, self._wait))
 
     def _shoot(self) -> dict[str, Reading]:
         specs = self._bystanders | self._extra | self._needed

@@ -1,7 +1,10 @@
+import time
+
 import pytest
 
 from accgui.machine import Station, load_machine
 from accgui.records.archive import Archive
+from accgui.tuning.decay import DecayChain
 from accgui.tuning.routine import load_routine
 from accgui.tuning.run import Run
 from accgui.tuning.sequence import Sequence, SequenceRun
@@ -39,12 +42,19 @@ def test_a_stopped_sequence_is_taken_up_where_it_was(bench):
     assert not SequenceRun(*parts).can_resume
 
 
-def test_the_net_rate_of_the_ion_line_is_its_implantation_rate(advisor):
+def test_the_net_rate_of_the_ion_line_is_its_implantation_rate(advisor, monkeypatch):
+    fit = DecayChain.fit_beam_off  # slow, as its first import is on a busy computer
+    monkeypatch.setattr(DecayChain, "fit_beam_off", lambda *data: (time.sleep(2), fit(*data))[1])
     archive = Archive()
     routine = load_routine("ion-section-1").changed(
-        budget=3, initial={"points": [{"S1_X1": 100, "S1_Q1": 400}, {"S1_X1": 0, "S1_Q1": 700}]}
+        budget=3,
+        settle=1,
+        initial={"points": [{"S1_X1": 100, "S1_Q1": 400}, {"S1_X1": 0, "S1_Q1": 700}]},
     )
-    with Station(load_machine("ion-line"), archive.journal) as station:
+    line = load_machine("ion-line")
+    # The same 10 s of decay on a slower clock, where a busy computer's delays count for little.
+    slower = line.simulator.model_copy(update={"clock_speed": 10})
+    with Station(line.model_copy(update={"simulator": slower}), archive.journal) as station:
         station.gate.arm()
         found, spoiled, back = Run(routine, station, archive, advisor).execute().record.evaluations
     assert [w.target for w in archive.journal.writes() if w.knob == "shutter"] == [2000, 0]
