@@ -1,3 +1,5 @@
+import os
+
 import pytest
 import yaml
 
@@ -40,6 +42,10 @@ def test_the_disconnect_fault_takes_the_ioc_off_the_network_for_a_while(client_f
         wait_until(lambda: {name: station.monitor[name].value for name in back} == back)
 
 
-def test_a_client_of_the_ioc_prints_no_warning(client_file):
+def test_a_client_of_the_ioc_prints_no_warning(client_file, monkeypatch):
+    """It came from the repeater that a first client starts, for an address with no port."""
+    document = yaml.safe_load(client_file.read_text()) | {"options": {"addresses": ["127.0.0.1"]}}
+    client_file.write_text(yaml.safe_dump(document))
+    monkeypatch.setenv("EPICS_CA_REPEATER_PORT", str(int(os.environ["EPICS_CA_SERVER_PORT"]) + 5))
     checked = accgui("check", client_file)
     assert (checked.returncode, checked.stderr) == (0, "")

@@ -290,7 +290,7 @@ def test_a_critical_constraint_during_the_finishing_move_restores_the_start(
     bench.backend.outputs["SIZE"] = lambda: 1 if bench.position["a"] == 1 else 50
     bench.on_write(3 + step, lose_beam_here)
     points = {"points": [{"a": 1}, {"a": 5}]}
-    record = bench.run(budget=3, initial=points, **CRITICAL).execute().record
+    record = bench.run(budget=3, initial=points, hold_limit=1, **CRITICAL).execute().record
     reasons = [write.why.partition(":")[0] for write in bench.archive.journal.writes()[3:]]
     assert reasons == ["finishing move"] * step + ["restore the start"] * (3 - step)
     assert bench.position["a"] == -1 and not bench.gate.is_armed
