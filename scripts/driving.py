@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 from accgui.shell.app import open_window, prepare
 from accgui.shell.window import MainWindow
 
-PATIENCE_S = 120
+PATIENCE_S = 300
 
 
 def wait_ms(duration: int) -> None:
