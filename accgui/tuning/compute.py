@@ -93,9 +93,8 @@ class Compute:
             return None
         beliefs, best = self._twin_beliefs(question, seen) or black_box, self.assess(question).best
         centre = seen.x[-1] if best is None else seen.point(question.evaluations[best].values)
-        weights = black_box.objective.model.kernel.metric.norm(dim=1).numpy() * (
-            np.ptp(seen.x, axis=0) > 0
-        )
+        metric = black_box.objective.smooth.model.kernel.metric
+        weights = metric.norm(dim=1).numpy() * (np.ptp(seen.x, axis=0) > 0)
         relevance = dict(zip(seen.knobs, (weights / (weights.sum() or 1)).tolist(), strict=True))
         across = _slice(beliefs, question.routine, centre, [knob], _SLICE_POINTS)
         if second in (None, knob):

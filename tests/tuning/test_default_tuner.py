@@ -13,6 +13,7 @@ from xopt import VOCS, Evaluator, Xopt
 from accgui.tuning.generators.caribu import CaribuGenerator
 from accgui.tuning.generators.default import DefaultGenerator
 from accgui.tuning.generators.gaussian_process import GaussianProcess, fit_kernel
+from accgui.tuning.generators.objective import Objective
 from accgui.tuning.generators.warps import candidate_warps
 
 SQUARE = {"x": [-1, 1], "y": [-1, 1]}
@@ -82,6 +83,54 @@ def test_a_higher_beta_explores_further():
         return data[["x", "y"]][-12:].std().sum()
 
     assert spread(4) > 2 * spread(0.5)
+
+
+def creased(x):
+    """Two curved creases that cross at (0.6, 0.3), where the size is 0.02."""
+    a, b = x[..., 0] - 0.6, x[..., 1] - 0.3
+    return np.hypot(8 * a + 5 * b + 3 * a * b, 0.01) + np.hypot(2 * a - 6 * b + 2 * a**2, 0.01)
+
+
+def grown(x, sizes):
+    objective = None
+    for count in range(3, len(x) + 1):
+        objective = Objective(x[:count], -sizes[:count], objective)
+    return objective
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_tip_of_a_creased_size_is_found_from_points_that_miss_it(seed):
+    x = np.random.default_rng(seed).uniform([0.3, 0], [0.9, 0.6], (40, 2))
+    grid = np.stack(np.meshgrid(*[np.linspace(0, 1, 201)] * 2), axis=-1).reshape(-1, 2)
+    objective = grown(x, creased(x))
+    tip = grid[objective.predict(grid)[0].argmax()]
+    assert creased(tip) < min(0.15, creased(x).min() / 2)
+
+
+def test_a_size_without_creases_is_left_to_the_smooth_model():
+    x, at = np.random.default_rng(0).random((2, 60, 2))
+
+    def rolling(x):
+        return np.exp(2 * np.sin(7 * x[:, 0]) * np.cos(6 * x[:, 1]))
+
+    objective = grown(x, rolling(x))
+    expected = -objective.smooth.restore(objective.predict(at)[0])
+    assert np.median(np.abs(np.log(expected / rolling(at)))) < 0.06
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_awkward_sizes_get_finite_predictions(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.random((30, 3)).round(seed % 3)  # repeats
+    x[:, 0] *= seed % 2  # a knob that never moved
+    sizes = 10.0 ** rng.integers(-12, 12) * np.exp(rng.normal(0, 1 + seed, 30))
+    objective = Objective(x, -sizes, None)
+    assert np.isfinite([*objective.predict(x), objective.promise(rng.random((30, 3)), 5)]).all()
+
+
+def test_a_noise_free_error_is_driven_far_down_its_creases():
+    _, best = tuned(lambda point: {"f": creased(np.array([point["x"], point["y"]]))}, 32)
+    assert best["f"] < 0.04
 
 
 def test_caribu_has_the_published_model():

@@ -6,32 +6,37 @@ from functools import cached_property
 import numpy as np
 
 from accgui.tuning.advice import Estimate
+from accgui.tuning.generators.objective import Objective
 from accgui.tuning.generators.observations import Observations
 from accgui.tuning.generators.response import Response
 
 _VIOLATION_COST = 30.0  # objective's standard deviations for each of a constraint's
 _CAUTION = {False: 1.0, True: 2.5}  # standard deviations kept from a limit, by "is critical"
 _LOSS_WEIGHT = 3.0  # puts the edge of the safe region nearer to the good points
+_LEAST_GAIN = 0.05  # of the objective's standard deviation
+_PATIENCE = 8  # recent evaluations that are looked at, beyond one for each knob
+_TIES = (0.4, 0.7)  # shares of them that tie with the best, over which σ is widened
+_MOST_UNREST = 2.2
 _Z_95 = 1.96
 _UNEXPLAINED = 0.6  # of the variance
 
 
 class Beliefs:
-    """Points are in the unit box. `earlier` only makes the fits quicker."""
+    """Points are in the unit box. `earlier` is where the fits start from."""
 
-    responses: dict[str, Response]
+    _objectives: dict[str, Objective]
     _margins: dict[str, Response]
     _survival: Response | None
 
     def __init__(self, seen: Observations, earlier: "Beliefs | None" = None) -> None:
         self.seen = seen
         vocs = seen.vocs
-        before = earlier.responses if earlier else {}
-        self.responses = {
-            name: Response(seen.x, vocs.sign(name) * seen.y[name], before.get(name))
+        before = earlier._objectives if earlier else {}
+        self._objectives = {
+            name: Objective(seen.x, vocs.sign(name) * seen.y[name], before.get(name))
             for name in vocs.objectives
         }
-        self.objective = self.responses[vocs.objective]
+        self.objective = self._objectives[vocs.objective]
         margins_before = earlier._margins if earlier else {}
         self._margins = {
             name: Response(seen.x, margin, margins_before.get(name), zero=True)
@@ -51,7 +56,7 @@ class Beliefs:
         return self.merit_at(self.seen.x)
 
     def merit_at(self, x: np.ndarray) -> np.ndarray:
-        shortfall = sum(_shortfall(margin, x, 0) for margin in self._margins.values())
+        shortfall = sum(_shortfall(margin, x, _CAUTION[False]) for margin in self._margins.values())
         return self.objective.predict(x)[0] - _VIOLATION_COST * shortfall
 
     @property
@@ -64,13 +69,12 @@ class Beliefs:
         one_count = np.diff(np.unique(values)).min()
         is_steady = high - low <= abs(np.median(values)) + 4 * one_count
         straddles_zero = min(-low, high) > (high - low) / 4
-        unexplained = float(self.objective.model.leave_one_out_errors().square().mean())
+        unexplained = float(self.objective.smooth.model.leave_one_out_errors().square().mean())
         return bool((is_steady or straddles_zero) and unexplained > _UNEXPLAINED)
 
     def acquisition(self, x: np.ndarray, beta: float, critical: Sequence[str]) -> np.ndarray:
         """μ + β·σ, less a cost for each likely violation, which holds whatever its sign."""
-        mean, deviation = self.objective.predict(x)
-        shortfall = _shortfall(self._survival, x, _CAUTION[False]) if self._survival else 0.0
+        shortfall = _shortfall(self._survival, x, _CAUTION[False], 0) if self._survival else 0.0
         for name, margin in self._margins.items():
             caution = _CAUTION[name in critical]
             if self.seen.margins[name].max() < 0:
@@ -79,15 +83,27 @@ class Beliefs:
                 shortfall = shortfall - expected - min(beta, 1) * spread
             else:
                 shortfall = shortfall + _shortfall(margin, x, caution)
-        return mean + beta * deviation - _VIOLATION_COST * shortfall
+        return self.objective.promise(x, beta * self._unrest) - _VIOLATION_COST * shortfall
+
+    def stretch(self, steps: np.ndarray, beta: float) -> np.ndarray:
+        return self.objective.stretch(steps, beta * self._unrest**0.5)
+
+    @cached_property
+    def _unrest(self) -> float:
+        """A factor on σ, so that beam time is not spent on measuring one level over and over."""
+        worth = max(self.objective.smooth.model.kernel.noise**0.5, _LEAST_GAIN)
+        window = len(self.seen.knobs) + _PATIENCE
+        ties = np.count_nonzero(self.merit[-window:] > self.merit.max() - worth) / window
+        return float(np.interp(ties, _TIES, [1, _MOST_UNREST]))
 
     def interval(self, name: str, x: np.ndarray) -> np.ndarray:
         """An output's value, and the low and high end of its 95 % interval, as three rows."""
         vocs = self.seen.vocs
-        response = self.responses.get(name) or self._margins[name]
-        mean, deviation = response.predict(x)
+        objective = self._objectives.get(name)
+        response = objective.smooth if objective else self._margins[name]
+        mean, deviation = (objective or response).predict(x)
         restored = response.restore(mean + _Z_95 * deviation * np.array([[0], [-1], [1]]))
-        if name in self.responses:
+        if objective:
             values = vocs.sign(name) * restored
         else:
             side, limit = vocs.constraints[name]
@@ -98,6 +114,8 @@ class Beliefs:
         return [Estimate(*column) for column in self.interval(name, x).T.tolist()]
 
 
-def _shortfall(margin: Response, x: np.ndarray, caution: float) -> np.ndarray:
+def _shortfall(margin: Response, x: np.ndarray, caution: float, scatter: float = 0.5) -> np.ndarray:
+    """`scatter` is the share of the reading's noise that counts toward σ."""
     mean, deviation = margin.predict(x)
-    return np.maximum(caution * deviation - mean, 0)
+    doubt = np.hypot(deviation, scatter * margin.model.kernel.noise**0.5)
+    return np.maximum(caution * doubt - mean, 0)

@@ -17,7 +17,6 @@ from accgui.tuning.vocs import Vocs
 FEWEST_FOR_MODEL = 3
 _FIRST_STEP = 0.12  # of each range
 _AVOIDED_RADIUS = 0.08
-_REACH = 0.3  # length scales from the best point, times β²
 
 
 class DefaultTuner:
@@ -46,13 +45,11 @@ class DefaultTuner:
             return seen.setting(_first_step(seen, low, high, rng, is_careful=bool(critical)))
         avoided = [seen.point(setting) for setting in avoid if setting.keys() >= set(seen.knobs)]
         leaders = seen.x[np.argsort(-beliefs.merit)[:3]]
-        metric = beliefs.objective.model.kernel.metric.numpy()
         centre = np.clip(leaders[0], low, high)
-        reach = _REACH * max(beta, 1) ** 2
 
         def score(x: np.ndarray) -> np.ndarray:
-            distance = np.linalg.norm((x - centre) @ metric, axis=1)
-            value = beliefs.acquisition(x, beta, critical) - 100 * np.maximum(distance - reach, 0)
+            stretch = beliefs.stretch(x - centre, beta)
+            value = beliefs.acquisition(x, beta, critical) - 100 * np.maximum(stretch - 1, 0)
             for point in avoided:
                 value = value - 1e3 * (np.abs(x - point).max(1) < _AVOIDED_RADIUS)
             return value

@@ -6,6 +6,7 @@ lie across the knob axes, where a length scale for each knob cannot follow them.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from gpytorch.distributions import MultivariateNormal
 from scipy.optimize import Bounds, minimize
 from torch import Tensor
 
-_LENGTH = 0.12  # the usual length scale, in ranges, before it grows as √knobs
+_LENGTH = 0.095  # the usual length scale, in ranges, before it grows as √knobs
 _SLACK = 0.2
 _LOG_NOISE_BOUNDS = (math.log(1e-6), math.log(10))
 
@@ -26,20 +27,21 @@ class Kernel:
     """For inputs in the unit box and outputs of unit variance."""
 
     parameters: Tensor
-    """Log variance, log noise variance, log inverse length scales, then the mixing matrix."""
+    """Logarithms of the variance, the noise variance, a gain on all knobs and a gain on each;
+    then the mixing matrix."""
 
     @classmethod
     def prior(cls, dimensions: int) -> tuple[Tensor, Tensor]:
         """The mean and width of each parameter's normal prior."""
         log_inverse_length = -math.log(_LENGTH * dimensions**0.5)
-        means = [0, -5] + [log_inverse_length] * dimensions + [0] * dimensions**2
+        means = [0, -5, log_inverse_length] + [0] * (dimensions + dimensions**2)
         mixing = 0.5 / dimensions**0.5
-        widths = [1, 2.5] + [0.45] * dimensions + [mixing] * dimensions**2
+        widths = [1, 2.5, 0.45] + [0.35] * dimensions + [mixing] * dimensions**2
         return torch.tensor(means, dtype=torch.float64), torch.tensor(widths, dtype=torch.float64)
 
     @property
     def dimensions(self) -> int:
-        return math.isqrt(len(self.parameters) - 2)
+        return math.isqrt(len(self.parameters) - 3)
 
     @property
     def variance(self) -> float:
@@ -49,15 +51,15 @@ class Kernel:
     def noise(self) -> float:
         return math.exp(self.parameters[1])
 
-    @property
+    @cached_property
     def inverse_lengths(self) -> Tensor:
-        return self.parameters[2 : 2 + self.dimensions].exp()
+        return (self.parameters[2] + self.parameters[3 : 3 + self.dimensions]).exp()
 
-    @property
+    @cached_property
     def metric(self) -> Tensor:
         """Inputs times this are in length scales."""
         size = self.dimensions
-        mixing = self.parameters[2 + size :].view(size, size) + torch.eye(size)
+        mixing = self.parameters[3 + size :].view(size, size) + torch.eye(size)
         return self.inverse_lengths[:, None] * mixing
 
 
@@ -108,11 +110,13 @@ def fit_kernel(
         by_covariance = (inverse - torch.outer(weights, weights)) / 2
         pull = by_covariance * (1 + distance) * decay * (-10 / 3 * kernel.variance)
         by_metric = x.T @ (pull.sum(1, keepdim=True) * scaled - pull @ scaled)
+        by_gain = (by_metric * metric).sum(1)
         gradient = torch.cat(
             [
                 kernel.variance * (by_covariance * correlation).sum().view(1),
                 kernel.noise * by_covariance.trace().view(1),
-                (by_metric * metric).sum(1),
+                by_gain.sum().view(1),
+                by_gain,
                 (by_metric * kernel.inverse_lengths[:, None]).flatten(),
             ]
         )

@@ -12,9 +12,9 @@ from accgui.tuning.generators.gaussian_process import (
 )
 from accgui.tuning.generators.warps import Warp, candidate_warps
 
-MOST_POINTS = 256
+_MOST_POINTS = 256
 _FEWEST_TO_CHOOSE_WARP = 8
-_PESSIMISM = 1.5  # standard deviations below the mean
+_PESSIMISM = 2.0  # standard deviations below the mean
 _WARM_ITERATIONS, _COLD_ITERATIONS = 12, 40
 
 
@@ -45,7 +45,7 @@ class Response:
         else:
             self._scale = float(warped.std()) if np.ptp(warped) else 1.0
             self._level = float(warped.mean()) - _PESSIMISM * self._scale * bool(np.ptp(warped))
-        kept = _most_useful(x, values)
+        kept = most_useful(x, values, _MOST_POINTS)
         inputs, outputs = (
             torch.from_numpy(x[kept]),
             torch.from_numpy(self.standardise(values[kept])),
@@ -67,20 +67,20 @@ class Response:
         return mean.numpy(), deviation.numpy()
 
 
-def _most_useful(x: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Past MOST_POINTS: half are the best point's neighbours, and half span all the others."""
-    if len(x) <= MOST_POINTS:
+def most_useful(x: np.ndarray, values: np.ndarray, most: int) -> np.ndarray:
+    """Rows, in order. Past `most`, half are the best point's neighbours, and half span the rest."""
+    if len(x) <= most:
         return np.arange(len(x))
     by_distance = np.argsort(np.square(x - x[values.argmax()]).sum(1))
-    half = MOST_POINTS // 2
-    return by_distance[np.r_[:half, np.linspace(half, len(x) - 1, half).astype(int)]]
+    half = most // 2
+    return np.sort(by_distance[np.r_[:half, np.linspace(half, len(x) - 1, half).astype(int)]])
 
 
 def _choose_warp(x: np.ndarray, values: np.ndarray, kernel: Kernel | None) -> Warp:
     warps = candidate_warps(values)
     if len(x) < _FEWEST_TO_CHOOSE_WARP or len(warps) == 1:
         return warps[0]
-    kept = _most_useful(x, values)
+    kept = most_useful(x, values, _MOST_POINTS)
     kernel = kernel or Kernel(Kernel.prior(x.shape[1])[0])
     warped = torch.from_numpy(np.stack([warp(values[kept]) for warp in warps], axis=1))
     evidence = log_evidence(kernel, torch.from_numpy(x[kept]), warped).numpy()

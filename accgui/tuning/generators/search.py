@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-_DRAWS = 192
+_DRAWS = 128
 _ELITE = 16
 _ROUNDS = 6
 

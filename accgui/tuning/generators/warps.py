@@ -32,13 +32,18 @@ class Warp:
         return float(np.sum((self.power - 1) * np.log(distance) + np.log(self.power or 1)))
 
 
+def is_size(merit: np.ndarray) -> bool:
+    """Whether this looks like a size or an error that is minimised, with zero not far below."""
+    return bool(0 < -merit.max() < 3 * np.ptp(merit))
+
+
 def candidate_warps(merit: np.ndarray) -> list[Warp]:
     """`merit` is the objective, turned so that larger is better. The first is the usual best."""
     low, high = merit.min(), merit.max()
     spread = high - low
     if spread == 0:
         return [Warp()]
-    if high < 0 and -high < 3 * spread:  # a size or an error that is minimised
+    if is_size(merit):
         return [Warp(0, -1, 0), Warp(0, -1, 0.5)]
     if 0 <= low < spread:  # a count or an intensity that is maximised
         pole = -0.01 * spread
