@@ -18,7 +18,7 @@ _MOST_INPUTS_FOR_PLANES = 12
 _THIN = 0.2
 """A direction is a relation if the samples spread along it by less than this of the widest."""
 _BOX_SLACK = 0.01
-_VOLUME_SLACK = 1.4
+_VOLUME_SLACK = 1.1
 _PLANE_SLACK = 1.5
 _LEAST_REACH = 0.03
 """Of the range. A smaller gap between dense samples is no hole."""
@@ -53,6 +53,8 @@ class Domain(Box):
         super().__init__(arrays)
         self._tree = KDTree(arrays["points"])
         self._varies = arrays["gain"] > 0
+        # The first neighbour is often a twin, and chance sways the distance to a later one less.
+        self._neighbour = int(np.clip(self._tree.n // 50, 2, 4))
         self._largest_void = self._void_limit()
         self._planes = np.array(_planes(arrays["points"].shape[1]), dtype=int).reshape(-1, 2).T
 
@@ -78,8 +80,8 @@ class Domain(Box):
         inside &= arrays["planes"][np.arange(len(first)), cells[:, first], cells[:, second]].all(1)
         inside &= (np.abs((unit - arrays["centre"]) @ arrays["relations"]) <= 1).all(1)
         unit = unit[inside]
-        nearest, second = self._tree.query(unit, k=2, p=np.inf)[0].T
-        is_crowded = self._void(unit, second) <= self._largest_void
+        nearest, reach = self._tree.query(unit, k=[1, self._neighbour], p=np.inf)[0].T
+        is_crowded = self._void(unit, reach) <= self._largest_void
         inside[inside] = is_crowded | (nearest <= _LEAST_REACH)
         return inside
 
@@ -93,8 +95,7 @@ class Domain(Box):
 
     def _void_limit(self) -> float:
         some = self._tree.data[:: 1 + self._tree.n // 2000]
-        # The second neighbour, as the first is often a twin.
-        voids = self._void(some, self._tree.query(some, k=3, p=np.inf)[0][:, 2])
+        voids = self._void(some, self._tree.query(some, k=self._neighbour + 1, p=np.inf)[0][:, -1])
         # Among few samples a void may fill most of the box, and the slack must not cover it all.
         usual = float(np.quantile(voids, 0.98))
         return 1 - (1 - usual) ** _VOLUME_SLACK
