@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainterPath
-from PySide6.QtWidgets import QGraphicsPathItem
 
 from accgui.shell.outlines import Shape
 from accgui.shell.plots import Plot
@@ -33,10 +32,6 @@ def fix_view(plot: Plot) -> None:
     """The panel chooses the range, so the mouse does not pan or zoom."""
     plot.lock_view()
     plot.item.disableAutoRange()
-    for side in ("left", "bottom"):
-        axis = plot.item.getAxis(side)
-        for part in (axis, axis.label):  # they seldom change, and cost more than the data
-            part.setCacheMode(QGraphicsPathItem.CacheMode.DeviceCoordinateCache)
 
 
 def clicked_at(plot: Plot, event: Any) -> tuple[float, float] | None:

@@ -21,7 +21,7 @@ class Knob(QWidget):
     def __init__(self, variable: Variable) -> None:
         super().__init__()
         self._variable = variable
-        self._limits = variable.low, variable.high
+        self._limits = self._reach = variable.low, variable.high
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setRange(0, _STEPS)
         self.slider.setSingleStep(_STEPS // 400)
@@ -53,7 +53,10 @@ class Knob(QWidget):
             self.slider.setValue(round(_STEPS * share))
             if self.number.value() != round(value, self.number.decimals()):
                 # The machine may stand outside the slider's range.
-                self.number.setRange(min(variable.low, value), max(variable.high, value))
+                reach = min(variable.low, value), max(variable.high, value)
+                if reach != self._reach:  # setting it lays the whole panel out again
+                    self._reach = reach
+                    self.number.setRange(*reach)
                 self.number.setValue(value)
         self._now.setText("" if now in (None, value) else f"now {setpoint(now, self._limits)}")
 
