@@ -48,10 +48,10 @@ def scratch_home() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def demo_window() -> Iterator[MainWindow]:
+def demo_window(routine: str | None = None) -> Iterator[MainWindow]:
     """The demo, connected and with every panel built."""
     prepare(QApplication.instance() or QApplication([]))
-    window = open_window()
+    window = open_window(routine=routine)
     try:
         wait_until(lambda: window.console.is_ready and all(d.panel for d in window.docks.values()))
         yield window
