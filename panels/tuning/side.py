@@ -15,7 +15,7 @@ from accgui.tuning.routine import MAX_BUDGET
 
 _STEPS_PER_BETA = 10
 _USUAL_TOP_BETA = 6
-_SLIDER_REST_MS = 80
+_SLIDER_REST_MS = 50
 
 
 class BestCard:
