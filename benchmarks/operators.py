@@ -70,7 +70,7 @@ def tune(window: MainWindow, rng: random.Random, stops_s: list[float]) -> Script
         session.subject.draft.is_tuner_open = False
         session.edit(lambda draft, tuner=tuner: draft.set("generator.name", tuner))
         yield from click(panel, "Start")
-        yield from until(lambda: session.state and session.runner)
+        yield from until(lambda: session.runner and session.state and session.state.record.id)
         stop_at = math.inf if number % 2 else time.monotonic() + rng.uniform(8, 30)
         while session.runner and time.monotonic() < stop_at:
             panel.tabs.open(next(tabs))

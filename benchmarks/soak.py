@@ -168,9 +168,13 @@ def rest(window: "MainWindow", seconds: float) -> bool:
     """With the four panels still in view."""
     from scripts.driving import wait_ms, wait_until
 
+    # A move or a start that is cut short would be shown as an error.
+    tuning = window.docks["tuning"].panel.session
+    wait_until(lambda: not window.console.bridge.jobs)
+    wait_until(lambda: not tuning.runner or (tuning.state and tuning.state.record.id))
     window.console.stop()
     window.docks["rf"].panel.stream.setChecked(False)
-    wait_until(lambda: window.docks["tuning"].panel.session.runner is None)
+    wait_until(lambda: tuning.runner is None)
     window.docks["tuning"].panel.tabs.open("Progress")
     window.docks["whatif"].panel.explorer.tabs.setCurrentIndex(0)
     wait_ms(5000)
