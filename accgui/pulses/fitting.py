@@ -7,7 +7,7 @@ from torch.nn.functional import grid_sample, interpolate
 from accgui.pulses.mixture import Mixture
 from accgui.pulses.network import Network
 from accgui.pulses.shapes import POINTS, SUPPORT_PS, WINDOW_PS
-from accgui.pulses.soap import Soap
+from accgui.soap import Soap
 from accgui.workers import Progress
 
 MMD_WEIGHT = 10.0
@@ -73,7 +73,8 @@ def fit(
     variance = float(draws.var(0).sum())
     with torch.no_grad():
         errors = torch.cat([_squared_errors(network(part), part) for part in profiles.split(1000)])
-    optimiser = Soap(network.parameters())
+    matrices = [weight.detach().view(len(weight), -1) for weight in network.parameters()]
+    optimisers = [Soap(matrix) for matrix in matrices]
     for step in range(steps):
         progress(step / steps, "Training the autoencoder")
         hard = torch.multinomial((errors.clamp(max=1e-3) + 2e-6).sqrt(), _HARD, replacement=True)
@@ -84,5 +85,7 @@ def fit(
         errors[hard] = squared[_TYPICAL:].detach()
         mismatch = mmd(latents[:_TYPICAL], draws[torch.randint(len(draws), (_TYPICAL,))], variance)
         loss = 2 * (squared / _ERROR_KNEE + 1).sqrt().mean()
-        (loss + MMD_WEIGHT * mismatch).backward()
-        optimiser.step(rate * min(1, (step + 1) / _WARM_UP_STEPS, (1 - step / steps) / 0.7))
+        gradients = torch.autograd.grad(loss + MMD_WEIGHT * mismatch, list(network.parameters()))
+        share = min(1, (step + 1) / _WARM_UP_STEPS, (1 - step / steps) / 0.7)
+        for optimiser, gradient in zip(optimisers, gradients, strict=True):
+            optimiser.step(gradient.reshape(len(gradient), -1), rate * share, decay=0)

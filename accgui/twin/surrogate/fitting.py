@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from accgui.numerics import single_precision
+from accgui.soap import Soap
 from accgui.twin.surrogate.estimate import (
     COMPONENTS,
     NETWORK,
@@ -13,7 +14,6 @@ from accgui.twin.surrogate.estimate import (
     network_log_noise,
     network_mean,
 )
-from accgui.twin.surrogate.soap import Soap
 from accgui.workers import Progress
 
 _LAYERS = 4
