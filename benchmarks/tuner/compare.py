@@ -74,27 +74,37 @@ def plot(results: dict[str, dict[str, list[dict]]], path: str) -> None:
     figure.savefig(path, dpi=80)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--plot")
-    torch.set_num_threads(1)
-    results = {family: gather(family) for family in FAMILIES}
-    results = {family: by_peer for family, by_peer in results.items() if by_peer[OURS]}
+def report(results: dict[str, dict[str, list[dict]]]) -> None:
     print("family | n | best stock | ours at a third | half | full | rough: ours, UCB, EI")
-    ratios = []
+    shares = np.linspace(0.05, 1, 96)
+    ratios, curves, finals = [], [], {}
     for family, by_peer in results.items():
         median = {
             peer: np.median([trace(r) for r in runs], axis=0) for peer, runs in by_peer.items()
         }
-        best = min(STOCK, key=lambda peer: median[peer][-1])
-        ours = median[OURS][[len(median[OURS]) // part - 1 for part in (3, 2, 1)]]
+        finals[family] = {p: f"{m[-1]:.3g} (n={len(by_peer[p])})" for p, m in median.items()}
+        best, budget = min(STOCK, key=lambda peer: median[peer][-1]), len(median[OURS])
+        ours = median[OURS][[budget // part - 1 for part in (3, 2, 1)]]
         ratios.append(ours / median[best][-1])
+        curves.append(median[OURS][(shares * budget).astype(int) - 1] / median[best][-1])
         rough = [np.mean([rough_share(r) for r in by_peer[p]]) for p in (OURS, *STOCK[:2])]
         cells = [family + " (held out)" * (family in HELD_OUT), len(by_peer[OURS])]
         cells += [f"{median[best][-1]:.3g} ({best})", *(f"{value:.3g}" for value in ours)]
-        print(*cells, ", ".join(f"{share:.0%}" for share in rough), sep=" | ")
+        print(*cells, ", ".join(f"{share:.1%}" for share in rough), sep=" | ")
     print("ours / best stock, geometric mean:", np.exp(np.log(ratios).mean(0)).round(2))
-    if path := parser.parse_args().plot:
+    is_behind = np.log(curves).mean(0) > 0
+    print(f"level from {shares[is_behind].max(initial=0) + 0.01:.0%} of the budget on")
+    print(pd.DataFrame(finals).to_string())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--plot")
+    path = parser.parse_args().plot
+    torch.set_num_threads(1)
+    results = {family: gather(family) for family in FAMILIES}
+    report(results)
+    if path:
         plot(results, path)
 
 

@@ -43,6 +43,7 @@ def compare(wanted: str) -> None:
     for run in [*map(json.loads, lines), *peers.stored_runs()]:
         if run["family"] == wanted and run["peer"].startswith("Xopt"):
             runs[run["family"], run["seed"]].append(run)
+    ratios, reached = [], []
     for (family, seed), stored in runs.items():
         budget = len(stored[0]["loss"])
         final = min(run["loss"][run["left_at"][-1]] for run in stored)
@@ -51,6 +52,12 @@ def compare(wanted: str) -> None:
         since = "never" if left_at[-1] > final else f"from evaluation {worse.max(initial=-1) + 2}"
         print(f"{family} {seed}: the best of {len(stored)} Xopt runs has {final:.3g}", end=" ")
         print(f"after {budget}; the twin {left_at[-1]:.3g} after {len(left_at)}, as good {since}")
+        ratios.append(left_at[-1] / final)
+        reached.append(np.inf if left_at[-1] > final else worse.max(initial=-1) + 2)
+    print(
+        f"{wanted}: twin / Xopt, median {np.median(ratios):.2f}, worst {max(ratios):.2f};", end=" "
+    )
+    print(f"as good from evaluation {np.median(reached):g}, at worst {max(reached):g}")
 
 
 if __name__ == "__main__":

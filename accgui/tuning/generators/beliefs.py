@@ -17,6 +17,8 @@ _LEAST_GAIN = 0.05  # of the objective's standard deviation
 _PATIENCE = 8  # recent evaluations that are looked at, beyond one for each knob
 _TIES = (0.4, 0.7)  # shares of them that tie with the best, over which σ is widened
 _MOST_UNREST = 2.2
+_WARINESS = 0.5  # standard deviations by which a look around must clear the floor
+_LEEWAY = 1.0  # the least drop from the best to that floor, in the objective's standard deviations
 _Z_95 = 1.96
 _UNEXPLAINED = 0.6  # of the variance
 
@@ -83,10 +85,18 @@ class Beliefs:
                 shortfall = shortfall - expected - min(beta, 1) * spread
             else:
                 shortfall = shortfall + _shortfall(margin, x, caution)
+        if self._unrest > 1:  # a look around is not worth a beam worse than the one found
+            mean, deviation = self.objective.predict(x)
+            shortfall = shortfall + np.maximum(self._floor - mean + _WARINESS * deviation, 0)
         return self.objective.promise(x, beta * self._unrest) - _VIOLATION_COST * shortfall
 
     def stretch(self, steps: np.ndarray, beta: float) -> np.ndarray:
         return self.objective.stretch(steps, beta * self._unrest**0.5)
+
+    @cached_property
+    def _floor(self) -> float:
+        first = self.objective.predict(self.seen.x[:1])[0][0]
+        return float(min(first, self.merit.max() - _LEEWAY))
 
     @cached_property
     def _unrest(self) -> float:
