@@ -1,3 +1,3 @@
 """A control-room console for particle accelerators."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
