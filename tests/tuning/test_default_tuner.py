@@ -10,11 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from xopt import VOCS, Evaluator, Xopt
 
+from accgui.tuning.generators.beliefs import Beliefs
 from accgui.tuning.generators.caribu import CaribuGenerator
 from accgui.tuning.generators.default import DefaultGenerator
 from accgui.tuning.generators.gaussian_process import GaussianProcess, fit_kernel
 from accgui.tuning.generators.objective import Objective
+from accgui.tuning.generators.observations import Observations
 from accgui.tuning.generators.warps import candidate_warps
+from accgui.tuning.vocs import Vocs
 
 SQUARE = {"x": [-1, 1], "y": [-1, 1]}
 
@@ -131,6 +134,21 @@ def test_awkward_sizes_get_finite_predictions(seed):
 def test_a_noise_free_error_is_driven_far_down_its_creases():
     _, best = tuned(lambda point: {"f": creased(np.array([point["x"], point["y"]]))}, 32)
     assert best["f"] < 0.04
+
+
+def test_it_looks_around_after_many_ties_unless_that_could_end_the_run():
+    rng = np.random.default_rng(0)
+    x = np.vstack([rng.uniform(-1, 1, (12, 2)), rng.normal([0.4, 0.2], 1e-3, (10, 2))])
+    frame = pd.DataFrame(x, columns=["x", "y"]).assign(f=lambda at: 100 + valley(at), c=0.0)
+    vocs = Vocs(variables=SQUARE, objectives={"f": "MINIMIZE"}, constraints={"c": ["LESS_THAN", 1]})
+
+    def unrest(frame, critical=()):
+        return Beliefs(Observations(vocs, frame)).unrest(critical)
+
+    assert unrest(frame) > 2
+    assert unrest(frame[:13]) == 1
+    assert unrest(frame, critical=["c"]) == 1
+    assert unrest(frame.assign(lost_beam=frame.index == 0)) == 1
 
 
 def test_caribu_has_the_published_model():

@@ -85,26 +85,25 @@ class Beliefs:
                 shortfall = shortfall - expected - min(beta, 1) * spread
             else:
                 shortfall = shortfall + _shortfall(margin, x, caution)
-        if self._unrest > 1:  # a look around is not worth a beam worse than the one found
+        unrest = self.unrest(critical)
+        if unrest > 1:  # a look around is not worth a beam worse than the one found
             mean, deviation = self.objective.predict(x)
             shortfall = shortfall + np.maximum(self._floor - mean + _WARINESS * deviation, 0)
-        return self.objective.promise(x, beta * self._unrest) - _VIOLATION_COST * shortfall
+        return self.objective.promise(x, beta * unrest) - _VIOLATION_COST * shortfall
 
-    def stretch(self, steps: np.ndarray, beta: float) -> np.ndarray:
-        return self.objective.stretch(steps, beta * self._unrest**0.5)
+    def unrest(self, critical: Sequence[str]) -> float:
+        """A factor on σ, so that beam time is not spent on measuring one level over and over."""
+        if critical or len(self.seen.lost):  # there, a look around could cost the whole run
+            return 1.0
+        worth = max(self.objective.smooth.model.kernel.noise**0.5, _LEAST_GAIN)
+        window = len(self.seen.knobs) + _PATIENCE
+        ties = np.count_nonzero(self.merit[-window:] > self.merit.max() - worth) / window
+        return float(np.interp(ties, _TIES, [1, _MOST_UNREST]))
 
     @cached_property
     def _floor(self) -> float:
         first = self.objective.predict(self.seen.x[:1])[0][0]
         return float(min(first, self.merit.max() - _LEEWAY))
-
-    @cached_property
-    def _unrest(self) -> float:
-        """A factor on σ, so that beam time is not spent on measuring one level over and over."""
-        worth = max(self.objective.smooth.model.kernel.noise**0.5, _LEAST_GAIN)
-        window = len(self.seen.knobs) + _PATIENCE
-        ties = np.count_nonzero(self.merit[-window:] > self.merit.max() - worth) / window
-        return float(np.interp(ties, _TIES, [1, _MOST_UNREST]))
 
     def interval(self, name: str, x: np.ndarray) -> np.ndarray:
         """An output's value, and the low and high end of its 95 % interval, as three rows."""

@@ -46,9 +46,10 @@ class DefaultTuner:
         avoided = [seen.point(setting) for setting in avoid if setting.keys() >= set(seen.knobs)]
         leaders = seen.x[np.argsort(-beliefs.merit)[:3]]
         centre = np.clip(leaders[0], low, high)
+        boldness = beta * beliefs.unrest(critical) ** 0.5
 
         def score(x: np.ndarray) -> np.ndarray:
-            stretch = beliefs.stretch(x - centre, beta)
+            stretch = beliefs.objective.stretch(x - centre, boldness)
             value = beliefs.acquisition(x, beta, critical) - 100 * np.maximum(stretch - 1, 0)
             for point in avoided:
                 value = value - 1e3 * (np.abs(x - point).max(1) < _AVOIDED_RADIUS)
