@@ -151,6 +151,18 @@ def test_it_looks_around_after_many_ties_unless_that_could_end_the_run():
     assert unrest(frame.assign(lost_beam=frame.index == 0)) == 1
 
 
+def test_pure_noise_is_told_from_a_small_signal_on_a_large_offset():
+    def is_flat(signal, seed):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.uniform(-1, 1, (16, 2)), columns=["x", "y"])
+        frame["f"] = 1000 + signal * valley(frame) + rng.normal(size=16)
+        vocs = Vocs(variables=SQUARE, objectives={"f": "MINIMIZE"})
+        return Beliefs(Observations(vocs, frame)).is_flat
+
+    assert all(is_flat(0, seed) for seed in range(20))
+    assert sum(is_flat(3, seed) for seed in range(20)) <= 1
+
+
 def test_caribu_has_the_published_model():
     generator = CaribuGenerator(VOCS(variables=SQUARE, objectives={"f": "MAXIMIZE"}))
     generator.add_data(pd.DataFrame({"x": [0, 0.5, -0.5], "y": [0.2, 0, 1], "f": [1, 2, 0]}))

@@ -71,8 +71,8 @@ class Beliefs:
         one_count = np.diff(np.unique(values)).min()
         is_steady = high - low <= abs(np.median(values)) + 4 * one_count
         straddles_zero = min(-low, high) > (high - low) / 4
-        unexplained = float(self.objective.smooth.model.leave_one_out_errors().square().mean())
-        return bool((is_steady or straddles_zero) and unexplained > _UNEXPLAINED)
+        is_level = is_steady or straddles_zero
+        return bool(is_level and self.objective.smooth.unexplained() > _UNEXPLAINED)
 
     def acquisition(self, x: np.ndarray, beta: float, critical: Sequence[str]) -> np.ndarray:
         """μ + β·σ, less a cost for each likely violation, which holds whatever its sign."""

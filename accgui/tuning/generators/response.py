@@ -15,6 +15,7 @@ from accgui.tuning.generators.warps import Warp, candidate_warps
 _MOST_POINTS = 256
 _FEWEST_TO_CHOOSE_WARP = 8
 _PESSIMISM = 2.0  # standard deviations below the mean
+_PLAIN_NOISE = 0.2  # of the variance
 _WARM_ITERATIONS, _COLD_ITERATIONS = 12, 40
 
 
@@ -50,6 +51,7 @@ class Response:
             torch.from_numpy(x[kept]),
             torch.from_numpy(self.standardise(values[kept])),
         )
+        self._data = inputs, outputs
         extra_noise = torch.zeros_like(outputs) if zero else slack(outputs)
         iterations = _WARM_ITERATIONS if start else _COLD_ITERATIONS
         kernel = fit_kernel(inputs, outputs, extra_noise, start, iterations)
@@ -65,6 +67,17 @@ class Response:
         """The standardised mean and standard deviation."""
         mean, deviation = self.model.marginals(torch.from_numpy(x))
         return mean.numpy(), deviation.numpy()
+
+    def unexplained(self) -> float:
+        """The share of the variance that is missed when each point is left out in turn.
+
+        A fitted kernel finds patterns in a few points of pure noise, so an unfitted one has a say.
+        """
+        x, y = self._data
+        kernel = Kernel(Kernel.prior(self.dimensions)[0])
+        plain = GaussianProcess(x, y - y.mean(), torch.full_like(y, _PLAIN_NOISE), kernel)
+        errors = torch.cat([model.leave_one_out_errors() for model in (self.model, plain)])
+        return float(errors.square().mean())
 
 
 def most_useful(x: np.ndarray, values: np.ndarray, most: int) -> np.ndarray:
