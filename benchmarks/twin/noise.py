@@ -17,7 +17,7 @@ from benchmarks.tuner.problems import Problem
 from benchmarks.twin.trials import ares, play, six_quadrupoles
 
 STORE = Path(__file__).with_name("peers.jsonl")
-PEER = "Xopt EI TuRBO"  # the best of the stock generators on the noise-free task
+PEER = "Xopt EI TuRBO"
 TRIALS = {"noisy ares": lambda seed: ares(seed, noise=0.02), "quads6": six_quadrupoles}
 
 
