@@ -47,7 +47,7 @@ def _change(answer: Answer) -> str:
     for number in shown_outputs(answer):
         output, before = subject.outputs[number], answer.now.mean[number]
         change = answer.here.mean[number] - before
-        has_share = output.low > 0 and before > 0 and output.unit != "%"
+        has_share = output.low > 0 and abs(change) < 10 * before and output.unit != "%"
         share = f" ({100 * change / before:+.0f} %)".replace("-", "−") if has_share else ""
         changes.append(f"{output.name} {signed(change, output.unit)}{share}")
     return f"From now: {', '.join(changes)}."

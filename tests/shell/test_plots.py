@@ -43,7 +43,8 @@ def test_a_headline_grows_with_its_text_and_shrinks_again(qtbot):
     page.resize(400, 600)
     page.show()
     headline.say("Short", "One line")
-    qtbot.wait(1)
+    for _ in range(10):  # each nested layout takes a turn of the event loop to settle
+        qtbot.wait(1)
     least = headline.height()
     headline.say("Short", "Many words. " * 30)
     qtbot.waitUntil(lambda: headline.height() > least + 2 * headline.fontMetrics().height())
